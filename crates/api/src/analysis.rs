@@ -1,0 +1,52 @@
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use crate::{Params, Trial};
+
+/// Predictions by outcome name.
+pub type Predictions = IndexMap<String, Prediction>;
+
+/// The model's belief about an outcome's noise-free value, in the user's units.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Prediction {
+    pub mean: f64,
+    pub sd: f64,
+    /// The lower end of the 95% interval.
+    pub low: f64,
+    /// The upper end of the 95% interval.
+    pub high: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PredictRequest {
+    pub points: Vec<Params>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PredictResponse {
+    /// One entry per point. An outcome with no results yet is left out.
+    pub predictions: Vec<Predictions>,
+}
+
+/// The recommendation.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Best {
+    /// The recommended measured trials: one, the Pareto front, or none.
+    pub trials: Vec<Trial>,
+    /// The model's optimum, which may not have been run.
+    pub predicted: Option<Optimum>,
+    /// How the trials were chosen, or why there are none.
+    pub reason: String,
+}
+
+/// The settings that the model expects to be best.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Optimum {
+    pub params: Params,
+    pub outcomes: Predictions,
+}

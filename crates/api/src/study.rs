@@ -1,0 +1,76 @@
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use crate::{Metadata, Parameter, Params};
+
+/// What can be varied and what is wanted.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StudyDefinition {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub outcomes: Vec<Outcome>,
+    /// Conditions that every suggestion meets, such as `a + b == 1`.
+    pub constraints: Option<Vec<String>>,
+    /// Suggest only these settings. A row may add `_id`, and values already known for an outcome.
+    pub candidates: Option<Vec<Params>>,
+    /// Values imposed on every suggestion.
+    pub fixed: Option<Params>,
+    /// Allow suggesting the settings of a finished trial again.
+    pub allow_repeats: Option<bool>,
+    /// The budget of experiments, pending ones included.
+    pub max_trials: Option<u64>,
+    /// Names of related studies whose results speed this one up.
+    pub learn_from: Option<Vec<String>>,
+    /// Makes suggestions repeatable. The service draws one if it is left out.
+    pub seed: Option<u64>,
+    pub strategy: Option<Strategy>,
+    pub metadata: Option<Metadata>,
+}
+
+/// Something that an experiment measures.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Outcome {
+    pub name: String,
+    /// Without a goal or a limit, the outcome is only recorded.
+    pub goal: Option<Goal>,
+    /// A lower limit that a recommended trial must meet.
+    pub min: Option<f64>,
+    /// An upper limit that a recommended trial must meet.
+    pub max: Option<f64>,
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    Minimize,
+    Maximize,
+}
+
+/// How suggestions are chosen, for experts.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Strategy {
+    #[serde(rename = "type")]
+    pub kind: StrategyType,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StrategyType {
+    /// The tuned default for the study's goals.
+    #[default]
+    Auto,
+    /// Expected improvement.
+    Ei,
+    /// A scrambled Sobol sequence, with no model.
+    Sobol,
+    /// Independent random settings, with no model.
+    Random,
+}

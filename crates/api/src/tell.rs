@@ -1,0 +1,49 @@
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use crate::{Metadata, Numbers, Params, Trial, TrialState};
+
+/// The result of one experiment.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TellRequest {
+    /// The `id` that the ask gave. Leave it out for an experiment that was never asked for.
+    pub trial: Option<i64>,
+    /// What was really run, merged over the suggestion.
+    pub params: Option<Params>,
+    pub outcomes: Option<IndexMap<String, Measurement>>,
+    pub std_errors: Option<Numbers>,
+    pub cost: Option<f64>,
+    pub state: Option<TrialState>,
+    pub note: Option<String>,
+    pub metadata: Option<Metadata>,
+}
+
+/// A number, or a list of replicates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected a number or a list of numbers")]
+pub enum Measurement {
+    Single(f64),
+    Replicates(Vec<f64>),
+}
+
+/// Many results, stored all or not at all.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResultsRequest {
+    pub results: Vec<TellRequest>,
+    /// Check the results and store nothing.
+    pub dry_run: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ResultsResponse {
+    /// The trial of each result, in order.
+    pub trials: Vec<Trial>,
+    pub warnings: Vec<String>,
+    pub dry_run: bool,
+}

@@ -1,0 +1,98 @@
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use utoipa::ToSchema;
+
+/// Settings by parameter name.
+pub type Params = IndexMap<String, Value>;
+
+/// One number per outcome name.
+pub type Numbers = IndexMap<String, f64>;
+
+/// The user's own JSON, stored and returned untouched.
+pub type Metadata = serde_json::Map<String, serde_json::Value>;
+
+/// The setting of one parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[serde(untagged)]
+pub enum Value {
+    #[serde(serialize_with = "whole_numbers_as_integers")]
+    Number(f64),
+    Text(String),
+    Bool(bool),
+}
+
+impl Value {
+    pub fn as_number(&self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+}
+
+/// Typed clients reject `3.0` where they expect an integer, while all accept `3` for a float.
+fn whole_numbers_as_integers<S: Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
+    if number.fract() == 0.0 && number.abs() <= LARGEST_EXACT {
+        serializer.serialize_i64(*number as i64)
+    } else {
+        serializer.serialize_f64(*number)
+    }
+}
+
+// Written out because serde's untagged error does not say what was expected.
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl de::Visitor<'_> for Visitor {
+            type Value = Value;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a number, a string or a boolean")
+            }
+            fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+                Ok(Value::Bool(flag))
+            }
+            fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+                Ok(Value::Number(number as f64))
+            }
+            fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+                Ok(Value::Number(number as f64))
+            }
+            fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
+                Ok(Value::Number(number))
+            }
+            fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+                Ok(text.into())
+            }
+        }
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) if *number == 0.0 || (1e-5..1e16).contains(&number.abs()) => {
+                number.fmt(formatter)
+            }
+            Self::Number(number) => write!(formatter, "{number:e}"),
+            Self::Text(text) => text.fmt(formatter),
+            Self::Bool(flag) => flag.fmt(formatter),
+        }
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}

@@ -1,0 +1,1 @@
+//! Test problems, simulated laboratories and benchmarks for asktell.

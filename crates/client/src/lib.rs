@@ -1,0 +1,1 @@
+//! A retrying Rust client for asktell.

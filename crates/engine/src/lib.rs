@@ -1,0 +1,1 @@
+//! The optimizer of asktell: spaces, criteria, search and analysis.

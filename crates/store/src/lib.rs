@@ -1,0 +1,1 @@
+//! Durable storage of asktell studies on SQLite or PostgreSQL.
