@@ -1,1 +1,30 @@
-//! Surrogate models and numerics for asktell.
+//! Surrogate models and numerics for asktell. This crate knows matrices, and nothing of studies.
+//!
+//! Inputs are features scaled to about [0, 1], and larger outputs are better.
+
+mod evidence;
+mod factor;
+mod features;
+mod fit;
+mod gp;
+mod kernel;
+mod lanes;
+mod lbfgs;
+pub mod normal;
+mod prior;
+mod sobol;
+mod surrogate;
+mod warp;
+
+pub use features::{Feature, Features};
+pub use fit::{Data, Hyperparameters, Settings};
+pub use gp::Gp;
+pub use kernel::Kernel;
+pub use lbfgs::{Lbfgs, Stop};
+pub use normal::Normal;
+pub use sobol::sobol_point;
+pub use surrogate::{Scratch, Surrogate};
+pub use warp::Warp;
+
+/// The one generator of random numbers, whose stream is stable between releases of `rand`.
+pub type Rng = rand::rngs::ChaCha8Rng;

@@ -1,0 +1,164 @@
+use asktell_model::{
+    Data, Feature, Features, Gp, Hyperparameters, Kernel, Normal, Rng, Scratch, Settings, Surrogate,
+};
+use rand::{RngExt, SeedableRng};
+
+fn settings() -> Settings {
+    Settings {
+        features: vec![Feature::Number, Feature::Category, Feature::Number, Feature::Level],
+        may_warp: true,
+    }
+}
+
+fn point(rng: &mut Rng) -> [f64; 4] {
+    [rng.random(), f64::from(rng.random_range(0..3)), rng.random(), rng.random()]
+}
+
+fn noisy_data(count: usize, rng: &mut Rng) -> Data {
+    let mut data = Data::new(4);
+    for _ in 0..count {
+        let x = point(rng);
+        data.push(&x, (5.0 * x[0]).sin() + x[1] * x[2] + 0.3 * x[3] + 0.2 * rng.random::<f64>(), 0.0);
+    }
+    data
+}
+
+/// The covariance as the documentation defines it, one pair at a time.
+fn covariance(kernel: &Kernel, x: &[f64], y: &[f64]) -> f64 {
+    let matern = |r: f64| (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp();
+    let (mut square, mut additive, mut product, mut heights) = (0.0, 0.0, 0.0, [0.0; 2]);
+    for axis in &kernel.axes {
+        let (a, b) = (x[axis.column], y[axis.column]);
+        let gap = if axis.is_category { f64::from(a != b) } else { (a - b).abs() };
+        square += axis.precision * gap * gap;
+        additive += axis.relevance * matern(gap * axis.rate);
+        if !axis.is_category {
+            product += axis.relevance * (a - 0.5) * (b - 0.5);
+            heights[0] += axis.relevance * ((a - 0.5).powi(2) - 1.0 / 12.0);
+            heights[1] += axis.relevance * ((b - 0.5).powi(2) - 1.0 / 12.0);
+        }
+    }
+    let apart: f64 = kernel.levels.iter().map(|l| l.precision * (x[l.column] - y[l.column]).powi(2)).sum();
+    let stationary = kernel.rough * matern(square.sqrt()) + kernel.smooth * (-square / 2.0).exp();
+    let trend = kernel.linear * product
+        + kernel.quadratic * product * product
+        + kernel.bowl * heights[0] * heights[1];
+    (stationary + kernel.additive * additive + trend + kernel.offset) * (-apart / 2.0).exp()
+}
+
+/// Gauss-Jordan elimination.
+fn solve(mut rows: Vec<Vec<f64>>, right: &[f64]) -> Vec<f64> {
+    rows.iter_mut().zip(right).for_each(|(row, value)| row.push(*value));
+    for pivot in 0..rows.len() {
+        let lead: Vec<f64> = rows[pivot].iter().map(|value| value / rows[pivot][pivot]).collect();
+        for row in &mut rows {
+            let share = row[pivot];
+            row.iter_mut().zip(&lead).for_each(|(value, lead)| *value -= share * lead);
+        }
+        rows[pivot] = lead;
+    }
+    rows.iter().map(|row| row[right.len()]).collect()
+}
+
+fn dense_belief(kernel: &Kernel, data: &Data, noise: f64, x: &[f64]) -> Normal {
+    let column = |x: &[f64]| data.inputs.rows().map(|y| covariance(kernel, x, y)).collect::<Vec<_>>();
+    let mut matrix: Vec<Vec<f64>> = data.inputs.rows().map(column).collect();
+    matrix.iter_mut().enumerate().for_each(|(index, row)| row[index] += noise);
+    let shares = solve(matrix, &column(x));
+    let weigh = |values: &[f64]| shares.iter().zip(values).map(|(a, b)| a * b).sum::<f64>();
+    Normal { mean: weigh(&data.values), sd: (covariance(kernel, x, x) - weigh(&column(x))).sqrt() }
+}
+
+fn assert_close(ours: Normal, theirs: Normal) {
+    assert!(
+        (ours.mean - theirs.mean).abs() + (ours.sd - theirs.sd).abs() < 1e-8,
+        "{ours:?} against {theirs:?}"
+    );
+}
+
+/// A process built in two steps, so that its factor has been extended.
+fn process(data: &Data, noise: f64) -> Gp {
+    let kernel = Hyperparameters::default().model(&settings(), data, None).0.kernel().clone();
+    [0..data.len() / 3, data.len() / 3..data.len()].into_iter().fold(
+        Gp::prior(kernel, noise, 4),
+        |process, rows| {
+            let part = data.select(rows);
+            process.observing(&part.inputs, &part.values, &vec![noise; part.len()])
+        },
+    )
+}
+
+#[test]
+fn predictions_agree_with_a_dense_computation() {
+    let mut rng = Rng::seed_from_u64(0);
+    for count in [1, 7, 8, 9, 43] {
+        let data = noisy_data(count, &mut rng);
+        let process = process(&data, 0.01);
+        let points = Features::from_rows(4, (0..131).map(|_| point(&mut rng)));
+        for (x, belief) in points.rows().zip(process.predict(&points)).step_by(10) {
+            assert_close(belief, dense_belief(process.kernel(), &data, 0.01, x));
+            assert_close(belief, process.predict_one(x, &mut Scratch::default()));
+        }
+    }
+}
+
+#[test]
+fn leave_one_out_agrees_with_refitting() {
+    let data = noisy_data(19, &mut Rng::seed_from_u64(1));
+    let process = process(&data, 0.01);
+    for (left_out, belief) in process.leave_one_out().into_iter().enumerate() {
+        let rest = data.select((0..data.len()).filter(|index| *index != left_out));
+        let expected = dense_belief(process.kernel(), &rest, 0.01, data.inputs.row(left_out));
+        assert_close(belief, Normal { sd: expected.sd.hypot(0.1), ..expected });
+    }
+}
+
+#[test]
+fn log_expected_improvement_has_the_gradient_of_finite_differences() {
+    let mut rng = Rng::seed_from_u64(2);
+    let (process, mut scratch) = (process(&noisy_data(29, &mut rng), 0.01), Scratch::default());
+    for _ in 0..10 {
+        let (x, mut gradient) = (point(&mut rng), [0.0; 4]);
+        let slope = process.predict_one(&x, &mut scratch).log_excess(2.0).1;
+        process.add_gradient(&x, slope, &mut scratch, &mut gradient);
+        for column in [0, 2] {
+            let mut moved = |step: f64| {
+                let mut x = x;
+                x[column] += step;
+                process.predict_one(&x, &mut scratch).log_excess(2.0).0
+            };
+            let difference = (moved(1e-6) - moved(-1e-6)) / 2e-6;
+            assert!((difference - gradient[column]).abs() < 1e-5 * (1.0 + difference.abs()));
+        }
+    }
+}
+
+#[test]
+fn noise_is_learned() {
+    let mut rng = Rng::seed_from_u64(3);
+    let data = noisy_data(150, &mut rng);
+    let (process, warp) =
+        Hyperparameters::default().refit(&settings(), &data, &mut rng).model(&settings(), &data, None);
+    let learned = warp.restore_moments(Normal { mean: 0.0, sd: process.noise().sqrt() }).sd;
+    let truth = 0.2 / 12f64.sqrt();
+    assert!((0.7..1.4).contains(&(learned / truth)), "{learned} against {truth}");
+}
+
+#[test]
+fn the_warp_is_invertible_and_blind_to_units() {
+    let mut rng = Rng::seed_from_u64(4);
+    let mut data = noisy_data(30, &mut rng);
+    data.values.iter_mut().for_each(|value| *value = -(3.0 * *value).exp());
+    let fitted = Hyperparameters::default().refit(&settings(), &data, &mut rng);
+    let (process, warp) = fitted.model(&settings(), &data, None);
+    assert!(warp.bend() > 10.0, "exponential values call for a logarithm");
+    for value in [-1e6, -50.0, -1.0, 0.0, 30.0] {
+        assert!((warp.restore(warp.apply(value)) - value).abs() < 1e-8 * (1.0 + value.abs()), "at {value}");
+    }
+    for scale in [1e-18, 1e18, 1e300] {
+        let scaled =
+            Data { values: data.values.iter().map(|value| (value + 7.0) * scale).collect(), ..data.clone() };
+        let (other, _) = fitted.model(&settings(), &scaled, None);
+        assert!(other.targets().iter().zip(process.targets()).all(|(a, b)| (a - b).abs() < 1e-9));
+    }
+}

@@ -1,0 +1,3 @@
+//! The models against independent computations.
+
+mod gp;
