@@ -1,1 +1,3 @@
 //! The optimizer of asktell: spaces, criteria, search and analysis.
+
+pub mod space;

@@ -1,0 +1,127 @@
+//! What an experiment can vary: the only judge of whether settings are feasible.
+
+mod axis;
+mod decimal;
+mod define;
+mod descriptors;
+mod listing;
+mod point;
+mod pool;
+mod read;
+mod region;
+mod scale;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use asktell_api::{FieldProblem, Params, StudyDefinition, Value};
+use indexmap::IndexSet;
+
+use axis::Axis;
+pub use listing::Listing;
+pub use point::{Coordinate, Point};
+use pool::Pool;
+pub use read::{Placement, Reading};
+pub use region::Region;
+use region::Shape;
+
+/// The generator behind every random choice. Its stream is the same in every release of `rand`.
+pub type Rng = rand::rngs::ChaCha8Rng;
+
+/// One feature that a model sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Column {
+    pub parameter: usize,
+    pub kind: ColumnKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColumnKind {
+    Continuous,
+    /// A number on a grid, an ordinal or a descriptor.
+    Discrete,
+    /// An index, which is only equal to another or not.
+    Category,
+}
+
+/// The checked parameters, constraints, candidates and fixed values of a study.
+#[derive(Debug)]
+pub struct Space {
+    axes: Vec<Axis>,
+    names: IndexSet<String>,
+    /// Every parameter, after those that its `when` names.
+    order: Vec<usize>,
+    columns: Vec<Column>,
+    /// The columns of each parameter.
+    spans: Vec<Range<usize>>,
+    pool: Option<Pool>,
+    /// The region under the study's own `fixed` values.
+    whole: Arc<Shape>,
+}
+
+impl Space {
+    pub fn new(study: &StudyDefinition) -> Result<Self, Vec<FieldProblem>> {
+        let (axes, order) = define::axes(&study.parameters)?;
+        let (mut columns, mut spans) = (Vec::new(), Vec::new());
+        for (parameter, axis) in axes.iter().enumerate() {
+            let start = columns.len();
+            columns.extend(axis.column_kinds().into_iter().map(|kind| Column { parameter, kind }));
+            spans.push(start..columns.len());
+        }
+        if study.constraints.as_ref().is_some_and(|constraints| !constraints.is_empty()) {
+            return Err(vec![FieldProblem::new("constraints", "constraints are not supported yet")]);
+        }
+        let names = axes.iter().map(|axis| axis.name.clone()).collect();
+        let mut space = Self { axes, names, order, columns, spans, pool: None, whole: Arc::default() };
+        space.pool = study.candidates.as_ref().map(|rows| Pool::new(&space, rows, study)).transpose()?;
+        space.whole = Arc::new(Shape::new(&space, study.fixed.as_ref().unwrap_or(&Params::new()))?);
+        Ok(space)
+    }
+
+    /// The point as a person would type it, without its inactive parameters.
+    pub fn params(&self, point: &Point) -> Params {
+        (self.axes.iter().zip(point.coordinates()))
+            .filter_map(|(axis, coordinate)| Some((axis.name.clone(), axis.value(coordinate)?)))
+            .collect()
+    }
+
+    /// The parameters' names, in the order of a point's coordinates.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// Writes one finite feature per column. Numbers within their bounds fall in [0, 1].
+    pub fn encode(&self, point: &Point, features: &mut [f64]) {
+        for ((axis, coordinate), span) in self.axes.iter().zip(point.coordinates()).zip(&self.spans) {
+            axis.encode(coordinate, &mut features[span.clone()]);
+        }
+    }
+
+    /// The names of the parameters that are measured, never chosen.
+    pub fn context(&self) -> impl Iterator<Item = &str> {
+        self.axes.iter().filter(|axis| axis.context).map(|axis| axis.name.as_str())
+    }
+
+    pub fn is_pool(&self) -> bool {
+        self.pool.is_some()
+    }
+
+    pub fn candidate_id(&self, point: &Point) -> Option<Value> {
+        self.pool.as_ref()?.id(point)
+    }
+
+    /// The value that the point's row among the candidates gives for an outcome.
+    pub fn known_outcome(&self, point: &Point, outcome: &str) -> Option<f64> {
+        self.pool.as_ref()?.known(point, outcome)
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        let axes: usize = self.axes.iter().map(Axis::bytes).sum();
+        axes + self.pool.as_ref().map_or(0, Pool::bytes) + self.whole.bytes()
+    }
+}
