@@ -27,6 +27,7 @@ pub struct StudyDefinition {
     /// Makes suggestions repeatable. The service draws one if it is left out.
     pub seed: Option<u64>,
     pub strategy: Option<Strategy>,
+    #[schema(value_type = Option<Object>)]
     pub metadata: Option<Metadata>,
 }
 

@@ -19,6 +19,7 @@ pub struct TellRequest {
     pub cost: Option<f64>,
     pub state: Option<TrialState>,
     pub note: Option<String>,
+    #[schema(value_type = Option<Object>)]
     pub metadata: Option<Metadata>,
 }
 

@@ -44,6 +44,7 @@ pub struct Trial {
     /// Set in the reply to an ask that hands a worker its own running trial again.
     pub resumed: Option<bool>,
     pub note: Option<String>,
+    #[schema(value_type = Option<Object>)]
     pub metadata: Option<Metadata>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
