@@ -1,1 +1,2 @@
 //! The HTTP service of asktell.
+pub mod tables;
