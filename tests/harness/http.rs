@@ -31,6 +31,7 @@ impl Http {
 
     pub fn trusting(url: String, certificates: impl IntoIterator<Item = reqwest::Certificate>) -> Self {
         // Only the first call in a process succeeds.
+        #[allow(deprecated, reason = "the other provider is a large C library")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = ClientBuilder::new()
             .no_proxy()
