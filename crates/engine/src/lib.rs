@@ -1,3 +1,29 @@
 //! The optimizer of asktell: spaces, criteria, search and analysis.
+//!
+//! It is synchronous, and reads no clock, file or global generator: every answer is a function of
+//! the study, its trials and a [`Fit`].
 
+mod analysis;
+mod criteria;
+mod fit;
+mod history;
+mod models;
+mod optimizer;
+mod outcome;
+mod policy;
+mod search;
 pub mod space;
+mod study;
+mod training;
+
+pub use analysis::Recommendation;
+pub use fit::{Fit, Horizon};
+pub use optimizer::Optimizer;
+pub use policy::{Suggestion, Suggestions};
+pub use study::Study;
+
+/// A hash that is the same in every process of one build.
+fn digest(value: impl std::hash::Hash) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}

@@ -4,6 +4,7 @@ mod axis;
 mod decimal;
 mod define;
 mod descriptors;
+mod features;
 mod listing;
 mod point;
 mod pool;

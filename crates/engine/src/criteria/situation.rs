@@ -1,0 +1,79 @@
+use asktell_model::Features;
+
+use crate::Study;
+use crate::history::History;
+use crate::models::{Model, Models};
+use crate::space::{Point, Region, Rng};
+
+/// Results are ranked by the model only if their measured value is among this many best.
+const SHORTLIST: usize = 24;
+
+/// Everything that a criterion may know.
+pub(crate) struct Situation<'a> {
+    pub study: &'a Study,
+    /// The models with each pending trial expected to give its mean. Every outcome with a goal has one.
+    pub models: &'a Models,
+    /// The acceptable points that are measured or pending, best first by the first objective.
+    pub leaders: Vec<Leader>,
+}
+
+pub(crate) struct Leader {
+    pub point: Point,
+    /// The model's mean there.
+    pub mean: f64,
+}
+
+impl<'a> Situation<'a> {
+    pub fn new(
+        study: &'a Study,
+        history: &'a History,
+        region: &Region,
+        models: &'a Models,
+        pending: &[Point],
+        rng: &mut Rng,
+    ) -> Self {
+        let mut situation = Self { study, models, leaders: Vec::new() };
+        let objective = study.objectives().next().expect("a study has an objective");
+        let sign = study.outcomes()[objective].sign();
+        let mut measured: Vec<(f64, &Point)> = (history.results())
+            .filter(|record| {
+                let mut values = study.outcomes().iter().zip(&record.values);
+                values.all(|(outcome, measured)| {
+                    measured.is_none_or(|measured| outcome.accepts(measured.value))
+                })
+            })
+            .filter_map(|record| Some((sign * record.value(objective)?, &record.point)))
+            .collect();
+        if measured.len() > SHORTLIST {
+            measured.select_nth_unstable_by(SHORTLIST, |a, b| b.0.total_cmp(&a.0));
+            measured.truncate(SHORTLIST);
+        }
+        // A result outside the region (under other fixed values, say) counts as its nearest point inside.
+        let inside = |point: &Point| {
+            if region.contains(point) { Some(point.clone()) } else { region.repair(point, rng) }
+        };
+        let mut points: Vec<Point> = measured.iter().map(|(_, point)| *point).filter_map(inside).collect();
+        if points.is_empty() && !measured.is_empty() {
+            points.push(region.centre(rng));
+        }
+        let settled = points.len();
+        points.extend(pending.iter().filter(|point| region.contains(point)).cloned());
+
+        let features: Features = study.space().features(&points);
+        let beliefs = situation.model(objective).surrogate.predict(&features);
+        let log_chances = crate::search::Score::values(&mut super::within_limits(study, models), &features);
+        situation.leaders = (points.into_iter().zip(beliefs).enumerate())
+            .filter(|(index, _)| *index < settled || log_chances[*index] > 0.5f64.ln())
+            .map(|(_, (point, belief))| Leader { point, mean: belief.mean })
+            .collect();
+        situation.leaders.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+        situation
+    }
+
+    /// The model of an outcome that has a goal.
+    pub fn model(&self, objective: usize) -> &'a Model {
+        self.models.outcomes[objective]
+            .as_ref()
+            .expect("criteria are prepared only once each objective has a model")
+    }
+}

@@ -1,0 +1,63 @@
+use std::sync::{Arc, Mutex};
+
+use asktell_api::{StrategyType, Trial};
+
+use crate::Study;
+use crate::history::History;
+use crate::models::Models;
+use crate::training::MOST_MODELLED;
+
+/// A study and its trials: everything that suggestions and analyses are computed from.
+#[derive(Clone)]
+pub struct Optimizer {
+    pub(crate) study: Arc<Study>,
+    pub(crate) history: History,
+    /// The models behind the latest analysis, with the key of their fit.
+    pub(crate) remembered: Arc<Mutex<Option<(u64, Models)>>>,
+}
+
+impl Optimizer {
+    pub fn new(study: Arc<Study>) -> Self {
+        Self { study, history: History::default(), remembered: Arc::default() }
+    }
+
+    pub fn study(&self) -> &Arc<Study> {
+        &self.study
+    }
+
+    /// Adds a trial, or replaces the one with its number. Results count as arriving in the order of
+    /// their `revision`, whatever the order of these calls.
+    pub fn record(&mut self, trial: &Trial) {
+        self.history.record(&self.study, trial);
+        self.remembered = Arc::default();
+    }
+
+    /// Suggestions depend on a fit, so one is worth computing ahead of time.
+    pub fn uses_model(&self) -> bool {
+        !matches!(self.study.strategy(), StrategyType::Sobol | StrategyType::Random)
+    }
+
+    /// A warning for a value so far from the recent ones that it is probably a stand-in for a failure.
+    pub fn outlier_warning(&self, outcome: &str, value: f64) -> Option<String> {
+        const RECENT: usize = 50;
+        let index = self.study.outcomes().iter().position(|known| known.name == outcome)?;
+        let recent = self.history.results().rev().take(RECENT).filter_map(|record| record.value(index));
+        let mut sizes: Vec<f64> = recent.map(f64::abs).filter(|size| *size > 0.0).collect();
+        sizes.sort_by(f64::total_cmp);
+        let usual = *sizes.get(sizes.len() * 3 / 4).filter(|_| sizes.len() >= 3)?;
+        (value.abs() > 1e6 * usual).then(|| {
+            format!(
+                "`{outcome}` is {value:e}, over a million times its usual size. It is stored; if it stands for \
+                 settings that cannot work, correct the trial's state to `infeasible`."
+            )
+        })
+    }
+
+    /// About how much memory it holds, with its fit and its remembered models.
+    pub fn bytes(&self) -> usize {
+        let (space, outcomes) = (self.study.space(), self.study.outcomes().len());
+        let per_trial = 400 + 24 * (space.columns().len() + outcomes);
+        let factor = 8 * self.history.results().len().min(MOST_MODELLED).pow(2);
+        space.bytes() + self.history.len() * per_trial + 2 * outcomes * factor
+    }
+}

@@ -1,0 +1,57 @@
+//! Suggestions that need no model.
+
+use asktell_api::StrategyType;
+use asktell_model::sobol_point;
+
+use super::{Batch, Choice};
+use crate::search::any_untried;
+use crate::space::{Region, Rng};
+
+/// The first points are spread out: the centre, then one more than there are parameters, up to
+/// this many in all. Larger designs cost more experiments than they save (Le Riche and Picheny 2021).
+const LARGEST_DESIGN: f64 = 8.0;
+const EXTRA_DESIGN: f64 = 2.0;
+
+impl Batch<'_> {
+    /// Why the next point comes from a design, if it does.
+    pub(super) fn design_reason(&self, region: &Region) -> Option<&'static str> {
+        let size = (region.dimension() + EXTRA_DESIGN as usize).min(LARGEST_DESIGN as usize);
+        let results = self
+            .settled
+            .iter()
+            .flat_map(|models| models.outcomes.iter().flatten())
+            .map(|model| model.results);
+        let results = results.max().unwrap_or(0);
+        match self.optimizer.study.strategy() {
+            StrategyType::Random => Some("A random point."),
+            StrategyType::Sobol => Some("The next point of a Sobol sequence."),
+            _ if results + self.pending.len() < size => {
+                Some("The initial design, which spreads the first experiments out.")
+            }
+            _ if results < size.div_ceil(2) => Some("Filling the space until more results are in."),
+            _ if !self.has_signal() => Some("Filling the space, because the results show no signal yet."),
+            _ => None,
+        }
+    }
+
+    pub(super) fn design_step(&self, region: &Region, reason: &str, rng: &mut Rng) -> Option<Choice> {
+        let study = &self.optimizer.study;
+        let point = if study.strategy() == StrategyType::Random {
+            region.sample(rng)
+        } else if self.optimizer.uses_model() && self.spent() == 0 {
+            region.centre(rng)
+        } else {
+            let mut unit = vec![0.0; study.space().names().len()];
+            // The centre stands before the sequence, whose leading points are the best balanced.
+            let index = self.number().saturating_sub(1 + u64::from(self.optimizer.uses_model()));
+            sobol_point(index, study.seed(), &mut unit);
+            region.at_unit(&unit, rng)
+        };
+        let point = if self.is_taken(&point) {
+            any_untried(region, &|point| self.is_taken(point), rng)?
+        } else {
+            point
+        };
+        Some((point, reason.to_owned()))
+    }
+}

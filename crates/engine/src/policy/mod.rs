@@ -1,0 +1,137 @@
+//! How each suggestion is chosen: by a design at first, then by a criterion, one after another.
+
+mod design;
+mod step;
+
+use std::collections::HashSet;
+
+use asktell_api::{AskRequest, AskStatus, FieldProblem, Params, Predictions, Value};
+
+use crate::models::Models;
+use crate::space::{Point, Region};
+use crate::{Fit, Optimizer};
+
+/// One experiment to run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Suggestion {
+    pub params: Params,
+    pub candidate: Option<Value>,
+    pub predicted: Option<Predictions>,
+    pub reason: String,
+}
+
+/// The answer to one ask.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Suggestions {
+    pub trials: Vec<Suggestion>,
+    pub status: AskStatus,
+}
+
+impl Optimizer {
+    /// Answers the asks in order, each knowing the suggestions made before it. The caller records
+    /// the trials that it hands out, numbered on from the highest so far.
+    pub fn suggest(&self, fit: &Fit, asks: &[AskRequest]) -> Vec<Result<Suggestions, Vec<FieldProblem>>> {
+        let mut batch = Batch {
+            optimizer: self,
+            settled: self.uses_model().then(|| self.steering_models(fit)),
+            expectant: None,
+            pending: self.history.pending().map(|record| record.point.clone()).collect(),
+            chosen: HashSet::new(),
+        };
+        asks.iter().map(|ask| batch.answer(ask)).collect()
+    }
+}
+
+/// Suggestions being made greedily, each treating the earlier ones as pending.
+#[derive(Clone)]
+struct Batch<'a> {
+    optimizer: &'a Optimizer,
+    /// The models of the results alone, if the strategy has any.
+    settled: Option<Models>,
+    /// The models that also expect the first so many pending points.
+    expectant: Option<(Models, usize)>,
+    /// The pending trials, then the points chosen here.
+    pending: Vec<Point>,
+    chosen: HashSet<Point>,
+}
+
+/// A point, and why it was chosen.
+type Choice = (Point, String);
+
+impl Batch<'_> {
+    fn answer(&mut self, ask: &AskRequest) -> Result<Suggestions, Vec<FieldProblem>> {
+        let study = &self.optimizer.study;
+        let region = study.space().region(ask.fixed.as_ref().unwrap_or(&Params::new()))?;
+        let mut trials = Vec::new();
+        let status = loop {
+            if trials.len() >= ask.count.unwrap_or(1) {
+                break AskStatus::Ok;
+            }
+            if self.remaining() == Some(0) {
+                break AskStatus::BudgetSpent;
+            }
+            match self.choose(&region) {
+                Some(choice) => trials.push(self.commit(choice)),
+                None if self.pending.iter().any(|point| region.contains(point)) => break AskStatus::Waiting,
+                None => break AskStatus::Exhausted,
+            }
+        };
+        Ok(Suggestions { trials, status })
+    }
+
+    fn choose(&mut self, region: &Region) -> Option<Choice> {
+        let mut rng = self.optimizer.study.rng("suggest", self.number());
+        let reason = match self.design_reason(region) {
+            Some(reason) => reason,
+            None => match self.modelled_step(region, &mut rng) {
+                Some(choice) => return Some(choice),
+                None => "Filling the space, because the model could not rank any untried point.",
+            },
+        };
+        self.design_step(region, reason, &mut rng)
+    }
+
+    fn commit(&mut self, (point, reason): Choice) -> Suggestion {
+        let study = &self.optimizer.study;
+        let space = study.space();
+        let predicted = (self.settled.as_ref())
+            .filter(|_| self.has_signal())
+            .and_then(|models| models.predict(study, &space.features([&point])).pop());
+        let suggestion = Suggestion {
+            params: space.params(&point),
+            candidate: space.candidate_id(&point),
+            predicted,
+            reason,
+        };
+        self.pending.push(point.clone());
+        self.chosen.insert(point);
+        suggestion
+    }
+
+    /// The number of the trial being chosen.
+    fn number(&self) -> u64 {
+        self.optimizer.history.next_number() + self.chosen.len() as u64
+    }
+
+    fn spent(&self) -> u64 {
+        self.optimizer.history.spent() + self.chosen.len() as u64
+    }
+
+    /// How many more trials the budget allows.
+    fn remaining(&self) -> Option<u64> {
+        Some(self.optimizer.study.definition().max_trials?.saturating_sub(self.spent()))
+    }
+
+    fn is_taken(&self, point: &Point) -> bool {
+        let allow_repeats = self.optimizer.study.definition().allow_repeats.unwrap_or(false);
+        self.chosen.contains(point) || self.optimizer.history.is_taken(point, allow_repeats)
+    }
+
+    /// Every objective has a model, and one of them has seen its values differ.
+    fn has_signal(&self) -> bool {
+        self.settled.as_ref().is_some_and(|models| {
+            self.optimizer.study.objectives().all(|objective| models.outcomes[objective].is_some())
+                && models.outcomes.iter().flatten().any(|model| model.warp.has_signal())
+        })
+    }
+}

@@ -1,0 +1,71 @@
+use std::mem::take;
+
+use asktell_api::{FieldProblem, StrategyType, StudyDefinition};
+use rand::SeedableRng;
+
+use crate::digest;
+use crate::outcome::{self, Outcome};
+use crate::space::{Rng, Space};
+
+/// A study definition that has been checked.
+#[derive(Debug)]
+pub struct Study {
+    definition: StudyDefinition,
+    space: Space,
+    outcomes: Vec<Outcome>,
+    /// Changes with everything that a fit depends on.
+    digest: u64,
+}
+
+impl Study {
+    /// Checks a definition, and lists every fault with its path.
+    pub fn new(mut definition: StudyDefinition) -> Result<Self, Vec<FieldProblem>> {
+        let mut problems = Vec::new();
+        let space = Space::new(&definition).map_err(|found| problems.extend(found));
+        let outcomes = outcome::define(&definition, &mut problems);
+        if definition.max_trials == Some(0) {
+            problems.push(FieldProblem::new("max_trials", "must be at least 1; leave it out for no limit"));
+        }
+        let (Ok(space), true) = (space, problems.is_empty()) else { return Err(problems) };
+
+        let aside =
+            (take(&mut definition.name), take(&mut definition.metadata), take(&mut definition.candidates));
+        let digest = digest(serde_json::to_vec(&definition).expect("a definition is plain data"));
+        (definition.name, definition.metadata, definition.candidates) = aside;
+        Ok(Self { definition, space, outcomes, digest })
+    }
+
+    pub fn definition(&self) -> &StudyDefinition {
+        &self.definition
+    }
+
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    pub(crate) fn outcomes(&self) -> &[Outcome] {
+        &self.outcomes
+    }
+
+    /// The indices of the outcomes that have a goal.
+    pub(crate) fn objectives(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.outcomes.len()).filter(|index| self.outcomes[*index].goal.is_some())
+    }
+
+    pub(crate) fn strategy(&self) -> StrategyType {
+        self.definition.strategy.as_ref().map(|strategy| strategy.kind).unwrap_or_default()
+    }
+
+    pub(crate) fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.definition.seed.unwrap_or_default()
+    }
+
+    /// A random stream of its own for each purpose and index.
+    pub(crate) fn rng(&self, purpose: &str, index: u64) -> Rng {
+        Rng::seed_from_u64(digest((self.seed(), purpose, index)))
+    }
+}

@@ -1,0 +1,81 @@
+//! The data that each model learns from, thinned where a study is too large to use all of it.
+
+use asktell_model::{Data, Feature, Settings};
+use indexmap::IndexMap;
+
+use crate::space::ColumnKind;
+use crate::{Optimizer, digest};
+
+/// A model holds at most this many points, which bounds the time of an ask.
+pub(crate) const MOST_MODELLED: usize = 800;
+
+impl Optimizer {
+    pub(crate) fn settings(&self, _outcome: usize) -> Settings {
+        let feature = |kind| if kind == ColumnKind::Category { Feature::Category } else { Feature::Number };
+        let features = self.study.space().columns().iter().map(|column| feature(column.kind)).collect();
+        Settings { features, may_warp: true }
+    }
+
+    /// An outcome's values among the first `results` results, signed so that larger is better.
+    pub(crate) fn data(&self, outcome: usize, results: usize) -> Data {
+        let sign = self.study.outcomes()[outcome].sign();
+        let mut data = Data::new(self.study.space().columns().len());
+        for record in self.history.results().take(results) {
+            if let Some(measured) = record.values[outcome] {
+                data.push(&record.features, sign * measured.value, measured.error);
+            }
+        }
+        data
+    }
+}
+
+/// At most `limit` points that stand for `data`: replicates are averaged, and of what is left the
+/// best, the best one's neighbours, the newest and an even scatter are kept.
+pub(crate) fn thinned(data: Data, limit: usize) -> Data {
+    if data.len() <= limit {
+        return data;
+    }
+    let data = averaged(&data);
+    let count = data.len();
+    if count <= limit {
+        return data;
+    }
+    let best = (0..count).max_by(|a, b| data.values[*a].total_cmp(&data.values[*b])).expect("there is data");
+    let distance = |index: usize| -> f64 {
+        data.inputs.row(index).iter().zip(data.inputs.row(best)).map(|(a, b)| (a - b).powi(2).min(1.0)).sum()
+    };
+    let (mut kept, mut rest): (Vec<usize>, Vec<usize>) = (Vec::new(), (0..count).collect());
+    let mut keep_lowest = |total: usize, key: &dyn Fn(usize) -> f64| {
+        let mut keyed: Vec<(f64, usize)> = rest.iter().map(|index| (key(*index), *index)).collect();
+        let wanted = total - kept.len();
+        keyed.select_nth_unstable_by(wanted, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        kept.extend(keyed[..wanted].iter().map(|(_, index)| *index));
+        rest = keyed[wanted..].iter().map(|(_, index)| *index).collect();
+    };
+    keep_lowest(limit / 8, &|index| -data.values[index]);
+    keep_lowest(limit / 4, &|index| -(index as f64));
+    keep_lowest(limit * 5 / 8, &distance);
+    keep_lowest(limit, &|index| digest(index) as f64);
+    kept.sort_unstable();
+    data.select(kept)
+}
+
+/// One row per distinct point, with the mean of its values and that mean's standard error.
+fn averaged(data: &Data) -> Data {
+    let mut groups: IndexMap<u64, Vec<usize>> = IndexMap::with_capacity(data.len());
+    let mut bits = Vec::new();
+    for (index, row) in data.inputs.rows().enumerate() {
+        bits.clear();
+        bits.extend(row.iter().map(|feature| feature.to_bits()));
+        groups.entry(digest(&bits)).or_default().push(index);
+    }
+    let mut merged = Data::new(data.inputs.width());
+    for rows in groups.values() {
+        let count = rows.len() as f64;
+        let mean: f64 = rows.iter().map(|row| data.values[*row] / count).sum();
+        let norm = |of: &dyn Fn(usize) -> f64| rows.iter().map(|row| of(*row)).fold(0.0, f64::hypot);
+        let scatter = norm(&|row| data.values[row] - mean) / (count * (count - 1.0).max(1.0)).sqrt();
+        merged.push(data.inputs.row(rows[0]), mean, scatter.max(norm(&|row| data.errors[row]) / count));
+    }
+    merged
+}
