@@ -1,8 +1,12 @@
 //! Test problems and simulated laboratories, for benchmarks, tests and the demo.
 
+mod campaign;
 mod electrolyte;
 pub mod measure;
 mod problems;
+mod table;
 
+pub use campaign::{Campaign, Schedule};
 pub use electrolyte::{Electrolyte, ElectrolyteLab, Salt};
 pub use problems::{Evaluation, Instance, Problem, Suite, levy, ripple, running_minimum};
+pub use table::{Replay, Table};

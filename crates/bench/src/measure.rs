@@ -15,7 +15,7 @@ pub struct Contest {
 }
 
 /// A geometric mean over problems, with its 90% bootstrap interval over seeds.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub struct Summary {
     pub mean: f64,
     pub low: f64,

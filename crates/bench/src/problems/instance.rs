@@ -96,7 +96,8 @@ impl Instance {
         self.call(self.axes.iter().zip(unit).map(|(axis, &u)| axis.argument(&axis.value_at(u))).collect())
     }
 
-    fn truth(&self, params: &Params) -> Vec<f64> {
+    /// The outcomes free of noise and offset.
+    pub fn truth(&self, params: &Params) -> Vec<f64> {
         self.call(self.axes.iter().enumerate().map(|(i, axis)| axis.argument(&params[&name(i)])).collect())
     }
 

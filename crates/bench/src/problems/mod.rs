@@ -8,8 +8,10 @@ mod multi_objective;
 mod regret;
 mod tune;
 
+use std::str::FromStr;
 use std::sync::Arc;
 
+use anyhow::Context;
 use clap::ValueEnum;
 
 pub use classic::{levy, ripple};
@@ -90,11 +92,18 @@ enum Noise {
     },
 }
 
-impl Problem {
-    pub fn named(name: &str) -> Option<Self> {
-        Suite::value_variants().iter().flat_map(|suite| suite.problems()).find(|problem| problem.name == name)
-    }
+impl FromStr for Problem {
+    type Err = anyhow::Error;
 
+    fn from_str(name: &str) -> anyhow::Result<Self> {
+        let mut problems = Suite::value_variants().iter().flat_map(|suite| suite.problems());
+        let found = problems.find(|problem| problem.name == name);
+        found
+            .with_context(|| format!("no problem is named {name}; `asktell-bench problems SUITE` lists them"))
+    }
+}
+
+impl Problem {
     pub fn instance(&self, seed: u64) -> Instance {
         Instance::new(self.clone(), seed)
     }

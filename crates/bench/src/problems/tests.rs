@@ -64,7 +64,7 @@ fn minima_agree_with_the_literature() {
         ("g09-7", 680.630),
     ];
     for (name, expected) in published {
-        let problem = Problem::named(name).unwrap();
+        let problem = Problem::from_str(name).unwrap();
         let minimum = (problem.function)(problem.minimizer().unwrap())[0];
         assert!((minimum / expected - 1.0).abs() < 1e-4, "{name}: {minimum}");
     }
@@ -101,7 +101,7 @@ fn a_seed_repeats_its_instance_and_other_seeds_move_it() {
 
 #[test]
 fn infeasible_points_do_not_lower_the_regret() {
-    let instance = Problem::named("gardner-2").unwrap().instance(0);
+    let instance = Problem::from_str("gardner-2").unwrap().instance(0);
     let minimum = 0.95f64.asin() - 1.0;
     let regret = instance.log_regret(&[
         vec![-1.0, 0.5],
@@ -114,13 +114,13 @@ fn infeasible_points_do_not_lower_the_regret() {
 
 #[test]
 fn hypervolume_counts_overlaps_once_and_only_feasible_points() {
-    let bnh = Problem::named("bnh-2").unwrap();
+    let bnh = Problem::from_str("bnh-2").unwrap();
     let feasible = [[130.0, 50.0], [135.0, 45.0], [136.0, 51.0], [100.0, 60.0]];
     let mut outcomes: Vec<_> = feasible.iter().map(|y| vec![y[0], y[1], 0.0, -1.0]).collect();
     outcomes.push(vec![0.0, 0.0, 0.1, -1.0]);
     assert_eq!(bnh.hypervolume(&outcomes), 50.0 + 50.0 - 25.0);
 
-    let three_goals = Problem::named("dtlz2-three-goals-4").unwrap();
+    let three_goals = Problem::from_str("dtlz2-three-goals-4").unwrap();
     let volume = three_goals.hypervolume(&[vec![0.1, 0.6, 0.6], vec![0.6, 0.1, 0.1]]);
     assert!((volume - (0.25 + 0.5 - 0.125)).abs() < 1e-12);
 }

@@ -1,25 +1,40 @@
-use anyhow::Context;
-use asktell_bench::Problem;
-use serde_json::json;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use asktell_api::Params;
+use asktell_bench::{Evaluation, Problem, Replay, Table};
+use serde_json::{Value, json};
 
 /// Let another optimizer run a problem: print its study, then answer each line of settings with outcomes.
 #[derive(clap::Args)]
 pub struct Evaluate {
     problem: String,
     seed: u64,
+    /// The folder of published tables, if the problem is one of them.
+    #[arg(long)]
+    data: Option<PathBuf>,
 }
 
 impl Evaluate {
-    pub fn run(self) -> anyhow::Result<()> {
-        let problem = Problem::named(&self.problem).context("no such problem")?;
-        let mut instance = problem.instance(self.seed);
-        println!(
-            "{}",
-            json!({"study": instance.definition(), "budget": problem.budget, "reference": problem.reference()})
-        );
-        for line in std::io::stdin().lines() {
-            println!("{}", json!(instance.evaluate(&serde_json::from_str(&line?)?)));
+    pub fn run(self) -> Result<()> {
+        if let Some(folder) = &self.data {
+            let replay = self.problem.parse::<Table>()?.replay(folder, self.seed)?;
+            let header =
+                json!({"study": replay.definition(), "budget": Replay::BUDGET, "given": replay.given()});
+            return answer(header, |params| replay.evaluate(params));
         }
-        Ok(())
+        let problem: Problem = self.problem.parse()?;
+        let mut instance = problem.instance(self.seed);
+        let header = json!({"study": instance.definition(), "budget": problem.budget, "reference": problem.reference()});
+        answer(header, |params| instance.evaluate(params))
     }
+}
+
+fn answer(header: Value, mut evaluate: impl FnMut(&Params) -> Evaluation) -> Result<()> {
+    println!("{header}");
+    for line in std::io::stdin().lines() {
+        let params = serde_json::from_str(&line?).context("expected a JSON object of settings")?;
+        println!("{}", json!(evaluate(&params)));
+    }
+    Ok(())
 }

@@ -1,25 +1,44 @@
 //! The benchmarks, one subcommand and one file each.
 
+mod compare;
+mod cube;
+mod efficiency;
 mod evaluate;
+mod infeasible;
+mod pools;
+mod record;
+mod runs;
+mod scale;
 
+use asktell_bench::Suite;
 use clap::Parser;
 
 /// Benchmarks of asktell's optimizer. docs/benchmarks/method.md explains them.
 #[derive(Parser)]
 enum Command {
+    Compare(compare::Compare),
+    Efficiency(efficiency::Efficiency),
+    Evaluate(evaluate::Evaluate),
+    Infeasible(infeasible::Infeasible),
+    Pools(pools::Pools),
     /// List the problems of a suite.
     Problems {
-        suite: asktell_bench::Suite,
+        suite: Suite,
     },
-    Evaluate(evaluate::Evaluate),
+    Scale(scale::Scale),
 }
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
+        Command::Compare(command) => command.run(),
+        Command::Efficiency(command) => command.run(),
+        Command::Evaluate(command) => command.run(),
+        Command::Infeasible(command) => command.run(),
+        Command::Pools(command) => command.run(),
         Command::Problems { suite } => {
             suite.problems().iter().for_each(|problem| println!("{}", problem.name));
             Ok(())
         }
-        Command::Evaluate(command) => command.run(),
+        Command::Scale(command) => command.run(),
     }
 }
