@@ -4,6 +4,11 @@
 
 mod analysis;
 mod ask;
+mod correction;
+mod event;
+mod heartbeat;
+mod json;
+mod lifecycle;
 mod parameter;
 mod problem;
 mod study;
@@ -13,6 +18,13 @@ mod value;
 
 pub use analysis::{Best, Optimum, PredictRequest, PredictResponse, Prediction, Predictions};
 pub use ask::{AskRequest, AskResponse, AskStatus};
+pub use correction::Correction;
+pub use event::{Event, EventPage, EventType, TrialHistory};
+pub use heartbeat::{HeartbeatRequest, HeartbeatResponse};
+pub use json::{explain, from_json, from_value};
+pub use lifecycle::{
+    PatchControls, PatchResponse, PurgeResponse, RestoreRequest, StudyPage, StudyPatch, StudyView,
+};
 pub use parameter::{Parameter, ParameterType};
 pub use problem::{FieldProblem, Problem, nearest_name};
 pub use study::{Goal, Outcome, Strategy, StrategyType, StudyDefinition};

@@ -56,6 +56,8 @@ pub struct Trial {
     pub updated_at: Timestamp,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub lease_expires_at: Option<Timestamp>,
+    /// How long each heartbeat renews the lease for.
+    pub lease_seconds: Option<f64>,
 }
 
 /// Outcomes measured partway through a trial.
@@ -84,6 +86,12 @@ pub enum TrialState {
     Cancelled,
     /// Its lease ran out.
     Expired,
+}
+
+impl std::fmt::Display for TrialState {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 impl TrialState {

@@ -1,0 +1,38 @@
+use asktell_api::Event;
+use sqlx::AnyConnection;
+
+use crate::rows::{crunch, decode, encode, pack};
+use crate::{Result, Store};
+
+impl Store {
+    /// Revisions are given out under the study's lock, so no later commit can add an earlier one.
+    pub async fn events(&self, study: i64, after: u64, limit: usize) -> Result<Vec<Event>> {
+        let select =
+            "SELECT document FROM events WHERE study_id = $1 AND revision > $2 ORDER BY revision LIMIT $3";
+        let after = i64::try_from(after).unwrap_or(i64::MAX);
+        let select = sqlx::query_scalar(select).bind(study).bind(after).bind(limit as i64);
+        read(select.fetch_all(&self.readers).await?).await
+    }
+
+    /// Every event of one trial, oldest first.
+    pub async fn history(&self, trial: i64) -> Result<Vec<Event>> {
+        let select = "SELECT document FROM events WHERE trial_id = $1 ORDER BY revision";
+        read(sqlx::query_scalar(select).bind(trial).fetch_all(&self.readers).await?).await
+    }
+}
+
+async fn read(documents: Vec<String>) -> Result<Vec<Event>> {
+    crunch(documents.len(), move || documents.iter().map(|document| decode(document)).collect()).await
+}
+
+pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, events: Vec<Event>) -> Result<()> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    let row = |event: Event| (event.revision, event.trial.as_ref().map(|trial| trial.id), encode(&event));
+    let rows = crunch(events.len(), move || pack(events.into_iter().map(row))).await;
+    let insert = "INSERT INTO events (study_id, revision, trial_id, document)
+        SELECT $1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2 FROM json_each($2)";
+    sqlx::query(insert).bind(study).bind(rows).execute(connection).await?;
+    Ok(())
+}

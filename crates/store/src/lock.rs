@@ -1,0 +1,102 @@
+//! The one way to change a study: lock it, catch up, commit. Its cost in statements does not depend on its size.
+
+use std::sync::Arc;
+
+use asktell_api::{Event, Trial};
+use sqlx::{Any, Transaction};
+
+use crate::head::head_columns;
+use crate::{FitSlot, Head, Reply, Result, Store, StoredFit, Version, events, fits, replies, trials};
+
+/// A transaction that holds a study's lock. Dropping it undoes everything.
+pub struct StudyLock {
+    transaction: Transaction<'static, Any>,
+    head: Head,
+}
+
+/// What a group of operations changed.
+pub struct Commit {
+    /// The locked head, with the new `revision`, `version`, `paused`, `asks` and `fit_key`.
+    pub head: Head,
+    /// Trials that were already stored, each once.
+    pub changed: Vec<Arc<Trial>>,
+    pub events: Vec<Event>,
+    pub replies: Vec<Reply>,
+    pub version: Option<Version>,
+    pub fit: Option<StoredFit>,
+    /// The replica whose asks these are. Its turn ends.
+    pub asker: Option<i64>,
+}
+
+impl Commit {
+    pub fn of(head: Head) -> Self {
+        Self { head, changed: vec![], events: vec![], replies: vec![], version: None, fit: None, asker: None }
+    }
+}
+
+impl Store {
+    /// Waits for the study's lock. There is none for a deleted study.
+    pub async fn lock(&self, study: i64) -> Result<Option<StudyLock>> {
+        let mut transaction = self.begin().await?;
+        let lock = concat!(
+            "UPDATE studies SET revision = revision WHERE id = $1 AND deleted_at IS NULL RETURNING ",
+            head_columns!()
+        );
+        let row = sqlx::query(lock).bind(study).fetch_all(&mut *transaction).await?.pop();
+        Ok(row.map(Head::read).transpose()?.map(|head| StudyLock { transaction, head }))
+    }
+}
+
+impl StudyLock {
+    pub fn head(&self) -> &Head {
+        &self.head
+    }
+
+    /// The trials that changed after `revision`, by number.
+    pub async fn trials_since(&mut self, revision: u64) -> Result<Vec<Trial>> {
+        if revision >= self.head.revision {
+            return Ok(Vec::new());
+        }
+        trials::since(&mut *self.transaction, self.head.id, revision).await
+    }
+
+    /// The answers already given under any of these keys.
+    pub async fn replies(&mut self, keys: &[&str]) -> Result<Vec<Reply>> {
+        replies::find(&mut *self.transaction, self.head.id, keys).await
+    }
+
+    /// Stores new trials, and returns their ids in the order of their numbers.
+    pub async fn add(&mut self, new: Vec<Arc<Trial>>) -> Result<Vec<i64>> {
+        trials::insert(&mut self.transaction, self.head.id, new).await
+    }
+
+    /// When this returns, all of it is on disk.
+    pub async fn commit(mut self, commit: Commit) -> Result<()> {
+        let (study, head, connection) = (self.head.id, commit.head, &mut *self.transaction);
+        trials::update(connection, study, commit.changed).await?;
+        events::insert(connection, study, commit.events).await?;
+        replies::insert(connection, study, &commit.replies).await?;
+        if let Some(version) = commit.version {
+            version.encode().await.insert(connection, study, head.version).await?;
+        }
+        if let Some(fit) = commit.fit {
+            fits::save(&mut *connection, study, FitSlot::Used, fit).await?;
+        }
+        sqlx::query(
+            "UPDATE studies SET revision = $2, version = $3, paused = $4, asks = $5, fit_key = $6, updated_at = $7,
+             turn_holder = COALESCE($8, turn_holder), turn_until = CASE WHEN $8 IS NULL THEN turn_until ELSE 0 END
+             WHERE id = $1",
+        )
+        .bind(study)
+        .bind(head.revision as i64)
+        .bind(head.version as i64)
+        .bind(i64::from(head.paused))
+        .bind(head.asks as i64)
+        .bind(head.fit_key.map(u64::cast_signed))
+        .bind(head.updated_at.as_millisecond())
+        .bind(commit.asker)
+        .execute(connection)
+        .await?;
+        Ok(self.transaction.commit().await?)
+    }
+}

@@ -1,0 +1,101 @@
+//! Idempotency records: the first answer to each keyed write, stored in that write's own transaction.
+
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use sqlx::{Any, AnyConnection, Executor};
+
+use crate::rows::pack;
+use crate::{Result, Store};
+
+/// An idempotency key, with a digest of the request that it came with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key {
+    pub name: String,
+    pub fingerprint: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub key: Key,
+    /// The answer, as JSON.
+    pub document: String,
+}
+
+impl Key {
+    pub fn new(name: &str, request: &impl serde::Serialize) -> Self {
+        Self { name: name.to_owned(), fingerprint: Self::fingerprint(request) }
+    }
+
+    /// The same for requests that differ only in the order of their fields.
+    pub fn fingerprint(request: &impl serde::Serialize) -> String {
+        let mut value = serde_json::to_value(request).expect("requests have only text for keys");
+        value.sort_all_objects();
+        Sha256::digest(crate::rows::encode(&value))[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl Store {
+    /// The answers already given under any of these keys.
+    pub async fn replies(&self, study: i64, keys: &[&str]) -> Result<Vec<Reply>> {
+        find(&self.readers, study, keys).await
+    }
+
+    /// Drops the answers that are older than any retry.
+    pub async fn forget_replies(&self, age: Duration) -> Result<u64> {
+        let delete = sqlx::query("DELETE FROM replies WHERE created_at <= (SELECT now FROM clock) - $1");
+        Ok(delete.bind(age.as_millis() as i64).execute(&self.writers).await?.rows_affected())
+    }
+}
+
+fn reply((name, fingerprint, document): (String, String, String)) -> Reply {
+    Reply { key: Key { name, fingerprint }, document }
+}
+
+pub(crate) async fn find(
+    executor: impl Executor<'_, Database = Any>,
+    study: i64,
+    keys: &[&str],
+) -> Result<Vec<Reply>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    // CROSS JOIN makes SQLite look each key up, instead of scanning the replies of the study.
+    let select = "SELECT idempotency_key, fingerprint, document
+        FROM (SELECT value ->> 0 AS wanted FROM json_each($2)) AS keys CROSS JOIN replies
+        WHERE study_id = $1 AND idempotency_key = wanted";
+    let keys = pack(keys.iter().map(|key| [key]));
+    Ok(sqlx::query_as(select)
+        .bind(study)
+        .bind(keys)
+        .fetch_all(executor)
+        .await?
+        .into_iter()
+        .map(reply)
+        .collect())
+}
+
+/// Looks through every study that has or had this name, since creating and deleting change which one has it.
+pub(crate) async fn find_by_name(
+    connection: &mut AnyConnection,
+    name: &str,
+    key: Option<&Key>,
+) -> Result<Option<Reply>> {
+    let Some(key) = key else { return Ok(None) };
+    let select = "SELECT idempotency_key, fingerprint, document FROM replies WHERE idempotency_key = $2
+        AND study_id IN (SELECT id FROM studies WHERE name = $1 AND deleted_at IS NULL
+            UNION ALL SELECT id FROM studies WHERE name = $1 AND deleted_at IS NOT NULL)
+        ORDER BY study_id DESC LIMIT 1";
+    Ok(sqlx::query_as(select).bind(name).bind(&key.name).fetch_optional(connection).await?.map(reply))
+}
+
+pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, replies: &[Reply]) -> Result<()> {
+    if replies.is_empty() {
+        return Ok(());
+    }
+    let insert = "INSERT INTO replies (study_id, idempotency_key, fingerprint, document, created_at)
+        SELECT $1, value ->> 0, value ->> 1, value ->> 2, (SELECT now FROM clock) FROM json_each($2)";
+    let rows = pack(replies.iter().map(|reply| (&reply.key.name, &reply.key.fingerprint, &reply.document)));
+    sqlx::query(insert).bind(study).bind(rows).execute(connection).await?;
+    Ok(())
+}
