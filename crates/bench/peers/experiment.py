@@ -24,7 +24,9 @@ class Parameter:
         if self.type == "categorical":
             return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
         if self.type == "int":
-            return min(math.floor(self.min + share * (self.max - self.min + 1)), self.max)
+            return min(
+                math.floor(self.min + share * (self.max - self.min + 1)), self.max
+            )
         if self.log:
             return self.min * math.pow(self.max / self.min, share)
         return self.min + share * (self.max - self.min)
@@ -34,13 +36,17 @@ class Experiment:
     """Objectives come first among the outcomes, and only a table's may be maximized; the others must not exceed zero."""
 
     def __init__(self, command: list[str], seed: int) -> None:
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         header = self._read()
         outcomes = header["study"]["outcomes"]
         self.seed = seed
         self.budget: int = header["budget"]
         self.reference: list[float] | None = header.get("reference")
-        self.parameters = [Parameter(**fields) for fields in header["study"]["parameters"]]
+        self.parameters = [
+            Parameter(**fields) for fields in header["study"]["parameters"]
+        ]
         self.objectives = sum("goal" in outcome for outcome in outcomes)
         self.maximizes: bool = outcomes[0]["goal"] == "maximize"
         self.candidates: list[Params] = header["study"].get("candidates", [])
@@ -60,7 +66,12 @@ class Experiment:
         return list(reply["observed"])
 
     def evaluate_at(self, shares: list[float]) -> list[float]:
-        return self.evaluate({p.name: p.at(share) for p, share in zip(self.parameters, shares, strict=True)})
+        return self.evaluate(
+            {
+                p.name: p.at(share)
+                for p, share in zip(self.parameters, shares, strict=True)
+            }
+        )
 
     def close(self) -> None:
         self._process.communicate()

@@ -17,11 +17,15 @@ EGOBOX_SECONDS = 120  # in many dimensions a whole run would take far longer
 def sobol(experiment: Experiment) -> None:
     from scipy.stats import qmc
 
-    for point in qmc.Sobol(len(experiment.parameters), seed=experiment.seed).random(128)[: experiment.budget]:
+    for point in qmc.Sobol(len(experiment.parameters), seed=experiment.seed).random(
+        128
+    )[: experiment.budget]:
         experiment.evaluate_at(point.tolist())
 
 
-def optuna_gp(experiment: Experiment, pending: int = 1, finish_together: int = 1) -> None:
+def optuna_gp(
+    experiment: Experiment, pending: int = 1, finish_together: int = 1
+) -> None:
     """Keeps `pending` trials running, of which the oldest `finish_together` end before the next ask."""
     import optuna
 
@@ -34,7 +38,9 @@ def optuna_gp(experiment: Experiment, pending: int = 1, finish_together: int = 1
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.GPSampler(seed=experiment.seed)
-    study = optuna.create_study(sampler=sampler, directions=["minimize"] * experiment.objectives)
+    study = optuna.create_study(
+        sampler=sampler, directions=["minimize"] * experiment.objectives
+    )
     running: deque[optuna.Trial] = deque()
     while len(experiment.truths) < experiment.budget:
         while len(running) < min(pending, experiment.budget - len(experiment.truths)):
@@ -58,7 +64,10 @@ def egobox(experiment: Experiment) -> None:
             return egx.XSpec(egx.XType.ENUM, tags=p.values)
         if p.type == "int":
             return egx.XSpec(egx.XType.INT, [p.min, p.max])
-        return egx.XSpec(egx.XType.FLOAT, [math.log(p.min), math.log(p.max)] if p.log else [p.min, p.max])
+        return egx.XSpec(
+            egx.XType.FLOAT,
+            [math.log(p.min), math.log(p.max)] if p.log else [p.min, p.max],
+        )
 
     def decode(p: Parameter, value: float) -> float | str:
         if p.type == "categorical":
@@ -66,7 +75,12 @@ def egobox(experiment: Experiment) -> None:
         return math.exp(value) if p.log else value
 
     def evaluate(row: list[float]) -> list[float]:
-        return experiment.evaluate({p.name: decode(p, v) for p, v in zip(experiment.parameters, row, strict=True)})
+        return experiment.evaluate(
+            {
+                p.name: decode(p, v)
+                for p, v in zip(experiment.parameters, row, strict=True)
+            }
+        )
 
     initial = max(len(experiment.parameters) + 1, 5)
     start = time.monotonic()
@@ -85,17 +99,25 @@ def ax(experiment: Experiment) -> None:
 
     def configuration(p: Parameter) -> Any:
         if p.type == "categorical":
-            return ChoiceParameterConfig(p.name, list(p.values), "str", is_ordered=False)
+            return ChoiceParameterConfig(
+                p.name, list(p.values), "str", is_ordered=False
+            )
         kind: Any = p.type
-        return RangeParameterConfig(p.name, (p.min, p.max), kind, scaling="log" if p.log else None)
+        return RangeParameterConfig(
+            p.name, (p.min, p.max), kind, scaling="log" if p.log else None
+        )
 
     logging.disable(logging.WARNING)
     client = Client(random_seed=experiment.seed)
-    client.configure_experiment(parameters=[configuration(p) for p in experiment.parameters])
+    client.configure_experiment(
+        parameters=[configuration(p) for p in experiment.parameters]
+    )
     client.configure_optimization(objective="-y")
     for _ in range(experiment.budget):
         ((index, params),) = client.get_next_trials(max_trials=1).items()
-        client.complete_trial(index, raw_data={"y": experiment.evaluate(dict(params))[0]})
+        client.complete_trial(
+            index, raw_data={"y": experiment.evaluate(dict(params))[0]}
+        )
 
 
 def maximize_likelihood(x: Any, y: Any) -> Any:
@@ -112,8 +134,12 @@ def maximize_likelihood(x: Any, y: Any) -> Any:
 def botorch_nehvi(experiment: Experiment) -> None:
     """As in BoTorch's multi-objective tutorials: 2(d + 1) Sobol points, then qLogNEHVI with the true reference point."""
     import torch
-    from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
-    from botorch.acquisition.multi_objective.objective import IdentityMCMultiOutputObjective
+    from botorch.acquisition.multi_objective.logei import (
+        qLogNoisyExpectedHypervolumeImprovement,
+    )
+    from botorch.acquisition.multi_objective.objective import (
+        IdentityMCMultiOutputObjective,
+    )
     from botorch.models import ModelListGP
     from botorch.optim import optimize_acqf
     from botorch.utils.sampling import draw_sobol_samples
@@ -122,21 +148,30 @@ def botorch_nehvi(experiment: Experiment) -> None:
     torch.manual_seed(experiment.seed)
     dimensions, objectives = len(experiment.parameters), experiment.objectives
     bounds = torch.tensor([[0.0] * dimensions, [1.0] * dimensions], dtype=torch.double)
-    x = draw_sobol_samples(bounds, n=2 * (dimensions + 1), q=1, seed=experiment.seed).squeeze(1)
+    x = draw_sobol_samples(
+        bounds, n=2 * (dimensions + 1), q=1, seed=experiment.seed
+    ).squeeze(1)
     outcomes = [experiment.evaluate_at(point) for point in x.tolist()]
-    limits = [partial(torch.select, dim=-1, index=i) for i in range(objectives, len(outcomes[0]))]
+    limits = [
+        partial(torch.select, dim=-1, index=i)
+        for i in range(objectives, len(outcomes[0]))
+    ]
     while len(outcomes) < experiment.budget:
         y = torch.tensor(outcomes, dtype=torch.double)
         y[:, :objectives] *= -1
         criterion = qLogNoisyExpectedHypervolumeImprovement(
-            ModelListGP(*(maximize_likelihood(x, column) for column in y.split(1, dim=1))),
+            ModelListGP(
+                *(maximize_likelihood(x, column) for column in y.split(1, dim=1))
+            ),
             ref_point=[-value for value in experiment.reference],
             X_baseline=x,
             objective=IdentityMCMultiOutputObjective(outcomes=list(range(objectives))),
             constraints=limits or None,
             prune_baseline=True,
         )
-        point, _ = optimize_acqf(criterion, bounds, q=1, num_restarts=10, raw_samples=512)
+        point, _ = optimize_acqf(
+            criterion, bounds, q=1, num_restarts=10, raw_samples=512
+        )
         x = torch.cat([x, point])
         outcomes.append(experiment.evaluate_at(point[0].tolist()))
 
@@ -153,12 +188,21 @@ def botorch_pool(experiment: Experiment) -> None:
 
     torch.manual_seed(experiment.seed)
     rows = experiment.candidates
-    x = torch.tensor([[v for p in experiment.parameters for v in encode(p, row[p.name])] for row in rows]).double()
+    x = torch.tensor(
+        [
+            [v for p in experiment.parameters for v in encode(p, row[p.name])]
+            for row in rows
+        ]
+    ).double()
     tried = [rows.index(row) for row in experiment.given]
     outcomes = [experiment.evaluate(row) for row in experiment.given]
     while len(tried) < experiment.budget:
-        y = torch.tensor(outcomes, dtype=torch.double) * (1 if experiment.maximizes else -1)
-        criterion = LogExpectedImprovement(maximize_likelihood(x[tried], y), best_f=y.max())
+        y = torch.tensor(outcomes, dtype=torch.double) * (
+            1 if experiment.maximizes else -1
+        )
+        criterion = LogExpectedImprovement(
+            maximize_likelihood(x[tried], y), best_f=y.max()
+        )
         with torch.no_grad():
             scores = criterion(x.unsqueeze(1))
         scores[tried] = -math.inf

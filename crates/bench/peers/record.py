@@ -13,7 +13,13 @@ from optimizers import OPTIMIZERS
 
 
 def run(args: argparse.Namespace, problem: str, seed: int) -> dict[str, Any]:
-    command = [args.binary, "evaluate", problem, str(seed), *(["--data", args.data] if args.data else [])]
+    command = [
+        args.binary,
+        "evaluate",
+        problem,
+        str(seed),
+        *(["--data", args.data] if args.data else []),
+    ]
     with closing(Experiment(command, seed)) as experiment:
         OPTIMIZERS[args.optimizer](experiment)
         return {
@@ -34,17 +40,24 @@ def main() -> None:
     problems.add_argument("--problems", help="names, separated by commas")
     parser.add_argument("--seeds", type=int, required=True, help="how many, from zero")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--data", help="the folder of measured tables, if the problems are tables")
-    parser.add_argument("--binary", default="target/release/asktell-bench")
+    parser.add_argument(
+        "--data", help="the folder of measured tables, if the problems are tables"
+    )
+    parser.add_argument("--binary", default="asktell-bench")
     args = parser.parse_args()
 
     warnings.simplefilter("ignore")
     if args.suite:
-        names = subprocess.check_output([args.binary, "problems", args.suite], text=True).split()
+        names = subprocess.check_output(
+            [args.binary, "problems", args.suite], text=True
+        ).split()
     else:
         names = args.problems.split(",")
     args.out.touch()
-    done = {(r["problem"], r["seed"]) for r in map(json.loads, args.out.read_text().splitlines())}
+    done = {
+        (r["problem"], r["seed"])
+        for r in map(json.loads, args.out.read_text().splitlines())
+    }
     for seed in range(args.seeds):
         for name in names:
             if (name, seed) not in done:

@@ -1,4 +1,4 @@
-use asktell_api::{Goal, Outcome, Parameter, ParameterType, Params, StudyDefinition, Value};
+use asktell_api::{Goal, Outcome, Parameter, ParameterType, Params, StudyDefinition, Trial, Value};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -94,6 +94,10 @@ impl Instance {
 
     pub(super) fn truth_at(&self, unit: &[f64]) -> Vec<f64> {
         self.call(self.axes.iter().zip(unit).map(|(axis, &u)| axis.argument(&axis.value_at(u))).collect())
+    }
+
+    pub fn truths<'a>(&self, trials: impl IntoIterator<Item = &'a Trial>) -> Vec<Vec<f64>> {
+        trials.into_iter().map(|trial| self.truth(&trial.params)).collect()
     }
 
     /// The outcomes free of noise and offset.

@@ -66,7 +66,7 @@ impl Efficiency {
             seed,
             seconds: campaign.elapsed.as_secs_f64(),
             picks,
-            outcomes: trials.iter().map(|trial| instance.truth(&trial.params)).collect(),
+            outcomes: instance.truths(&trials),
             ..Default::default()
         })
     }

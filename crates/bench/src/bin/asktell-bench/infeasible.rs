@@ -70,8 +70,7 @@ impl Infeasible {
             trials[trials.len() / 2..].iter().map(|trial| f64::from(trial.state == TrialState::Infeasible)),
         );
         let feasible = trials.iter().filter(|trial| trial.state == TrialState::Completed);
-        let outcomes: Vec<_> = feasible.map(|trial| instance.truth(&trial.params)).collect();
-        Ok([share, instance.log_regret(&outcomes).pop().unwrap_or(f64::INFINITY)])
+        Ok([share, instance.log_regret(&instance.truths(feasible)).pop().unwrap_or(f64::INFINITY)])
     }
 }
 

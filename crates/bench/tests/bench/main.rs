@@ -1,0 +1,4 @@
+//! The quality of the search, and the benchmarks' own executable.
+
+mod commands;
+mod quality;
