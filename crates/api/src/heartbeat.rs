@@ -24,7 +24,7 @@ pub struct HeartbeatRequest {
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct HeartbeatResponse {
-    /// The trial is no longer wanted: it has ended, or the study's early stopping gives it no chance.
+    /// The trial is no longer wanted: somebody has ended it, or the study's early stopping gives it no chance.
     pub should_stop: bool,
     pub state: TrialState,
     #[schema(value_type = Option<String>, format = DateTime)]

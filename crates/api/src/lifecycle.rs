@@ -3,10 +3,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::openapi::RefOr;
-use utoipa::openapi::schema::{AdditionalProperties, Schema};
+use utoipa::openapi::schema::{AdditionalProperties, Object, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
-use crate::{Params, StudyDefinition, Trial, TrialState};
+use crate::{FieldProblem, Params, StudyDefinition, Trial, TrialState, from_value};
 
 /// A study as it stands.
 #[skip_serializing_none]
@@ -69,14 +69,36 @@ pub struct PatchControls {
     pub if_version: Option<u64>,
 }
 
+impl StudyPatch {
+    /// Splits a request into its controls and the fields of the definition, which are checked when applied.
+    pub fn from_fields(fields: serde_json::Map<String, serde_json::Value>) -> Result<Self, FieldProblem> {
+        let (controls, known) = (field_names::<PatchControls>(), field_names::<Self>());
+        if let Some(name) = fields.keys().find(|name| !known.contains(name)) {
+            return Err(FieldProblem::unknown(name, "field", name, known.iter().map(String::as_str)));
+        }
+        let (controls, definition): (serde_json::Map<_, _>, _) =
+            fields.into_iter().partition(|(name, _)| controls.contains(name));
+        Ok(Self { controls: from_value(controls.into())?, definition })
+    }
+
+    pub fn definition_fields() -> Vec<String> {
+        field_names::<StudyDefinition>()
+    }
+}
+
+fn object_schema<T: PartialSchema>() -> Object {
+    let RefOr::T(Schema::Object(object)) = T::schema() else { unreachable!("structs have object schemas") };
+    object
+}
+
+fn field_names<T: PartialSchema>() -> Vec<String> {
+    object_schema::<T>().properties.into_keys().collect()
+}
+
 // Built from the definition's schema, so that the two cannot drift apart.
 impl PartialSchema for StudyPatch {
     fn schema() -> RefOr<Schema> {
-        let (RefOr::T(Schema::Object(mut patch)), RefOr::T(Schema::Object(controls))) =
-            (StudyDefinition::schema(), PatchControls::schema())
-        else {
-            unreachable!("structs have object schemas");
-        };
+        let (mut patch, controls) = (object_schema::<StudyDefinition>(), object_schema::<PatchControls>());
         patch.description = Some("Changes to a study. A given field replaces the old one whole.".to_owned());
         patch.required.clear();
         patch.properties.extend(controls.properties);

@@ -1,5 +1,7 @@
 //! The `asktell` executable.
 
+mod serve;
+
 use std::io;
 use std::process::ExitCode;
 
@@ -15,6 +17,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the server
+    Serve(serve::Args),
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -22,6 +26,7 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Serve(args) => serve::run(args).await,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "asktell", &mut io::stdout());
                 Ok(())

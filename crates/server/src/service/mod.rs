@@ -1,0 +1,103 @@
+//! What the service does, apart from how it is called. Routes and pages are thin layers over [`Service`].
+//!
+//! The database is the truth. Each replica caches the studies in use (`cache`, `state`) and catches up by
+//! revision (`load`). Every write is a closure over a `draft`, committed in groups by the `writer`.
+
+mod ask;
+mod cache;
+mod draft;
+mod edit;
+mod events;
+mod fitting;
+mod load;
+mod queue;
+mod results;
+mod state;
+mod studies;
+mod trials;
+mod turn;
+mod writer;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use asktell_store::{Key, Reply, Store};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use self::cache::Cache;
+pub(crate) use self::trials::TrialFilter;
+use crate::error::{Error, Result};
+use crate::pool::Pool;
+use crate::{Config, Role};
+
+/// One replica. Clones share it.
+#[derive(Clone)]
+pub(crate) struct Service(Arc<Replica>);
+
+pub(crate) struct Replica {
+    pub(crate) store: Store,
+    /// Cancelled when the server begins to shut down, so that whatever only waits can end.
+    pub(crate) stopping: CancellationToken,
+    pool: Pool,
+    cache: Cache,
+    role: Role,
+    /// Tells this replica from the others when they take turns.
+    id: i64,
+    /// The commits under way, which a shutdown waits for.
+    commits: TaskTracker,
+}
+
+impl Deref for Service {
+    type Target = Replica;
+
+    fn deref(&self) -> &Replica {
+        &self.0
+    }
+}
+
+impl Service {
+    pub(crate) fn new(store: Store, config: &Config) -> std::io::Result<Self> {
+        let prefetchers = if config.role == Role::Fit { config.threads } else { config.threads / 2 };
+        Ok(Self(Arc::new(Replica {
+            store,
+            stopping: CancellationToken::new(),
+            pool: Pool::new(config.threads, prefetchers)?,
+            cache: Cache::new(config.cache_bytes),
+            role: config.role,
+            id: rand::random(),
+            commits: TaskTracker::new(),
+        })))
+    }
+
+    /// Lets the commits under way finish, then disconnects.
+    pub(crate) async fn close(&self) {
+        self.commits.close();
+        self.commits.wait().await;
+        self.store.close().await;
+    }
+}
+
+/// Who makes a write, and under which idempotency key.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Caller {
+    pub(crate) actor: Option<String>,
+    pub(crate) key: Option<String>,
+}
+
+impl Caller {
+    /// Binds the caller's key, if any, to an operation and its request.
+    pub(crate) fn key(&self, operation: &str, request: &impl Serialize) -> Option<Key> {
+        self.key.as_ref().map(|name| Key::new(name, &(operation, request)))
+    }
+}
+
+/// The first answer to a request that has come again.
+fn replay<T: DeserializeOwned>(reply: &Reply, key: Option<&Key>) -> Result<T> {
+    if Some(&reply.key) != key {
+        return Err(Error::KeyReused);
+    }
+    Ok(serde_json::from_str(&reply.document).map_err(asktell_store::StoreError::from)?)
+}

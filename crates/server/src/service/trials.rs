@@ -1,0 +1,49 @@
+//! Reads of a study's trials, served from the cache once it has caught up.
+
+use std::sync::Arc;
+
+use asktell_api::{Best, Trial, TrialHistory, TrialPage, TrialState};
+
+use super::Service;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TrialFilter {
+    /// Only numbers above this.
+    pub(crate) after: u64,
+    pub(crate) state: Option<TrialState>,
+    pub(crate) limit: usize,
+}
+
+impl Service {
+    pub(crate) async fn trials(&self, name: &str, filter: TrialFilter) -> Result<TrialPage> {
+        let state = self.open(name).await?.state().await;
+        let later = state.trials.iter().skip(filter.after as usize);
+        let mut matching = later.filter(|trial| filter.state.is_none_or(|state| trial.state == state));
+        let trials: Vec<_> = matching.by_ref().take(filter.limit).map(|trial| Trial::clone(trial)).collect();
+        let next = matching.next().and(trials.last()).map(|last| last.number as i64);
+        Ok(TrialPage { trials, next })
+    }
+
+    pub(crate) async fn trial(&self, name: &str, id: i64) -> Result<Arc<Trial>> {
+        self.open(name)
+            .await?
+            .state()
+            .await
+            .trial_with_id(id)
+            .cloned()
+            .ok_or_else(|| Error::no_trial("id", id))
+    }
+
+    pub(crate) async fn history(&self, name: &str, id: i64) -> Result<TrialHistory> {
+        Ok(TrialHistory { events: self.store.history(self.trial(name, id).await?.id).await? })
+    }
+
+    pub(crate) async fn best(&self, name: &str) -> Result<Best> {
+        let live = self.open(name).await?;
+        let recommendation = self.analyze_live(&live, |optimizer, fit| optimizer.best(fit)).await?;
+        let state = live.state().await;
+        let trials = recommendation.numbers.iter().filter_map(|&number| state.trial(number));
+        Ok(Best { trials: trials.map(|trial| Trial::clone(trial)).collect(), ..recommendation.best })
+    }
+}
