@@ -1,8 +1,15 @@
 //! Gaussian-process regression (Rasmussen and Williams 2006, chapter 2).
 
+mod joint;
+mod path;
+mod waves;
+
 use std::sync::Arc;
 
 use faer::Mat;
+
+pub use joint::{Joint, Pair};
+pub use path::Path;
 
 use crate::factor::{Singular, Triangle};
 use crate::features::Packed;

@@ -49,7 +49,7 @@ pub struct Level {
 
 const SQRT_5: f64 = 2.236_067_977_499_79;
 /// The mean of `(x - 0.5)^2` over [0, 1], which centres the bowl.
-const MEAN_SQUARE: f64 = 1.0 / 12.0;
+pub(crate) const MEAN_SQUARE: f64 = 1.0 / 12.0;
 
 /// Matern 5/2 at `sqrt(5)` times the scaled distance: its value, and minus twice its derivative in
 /// the squared scaled distance.

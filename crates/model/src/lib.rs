@@ -18,7 +18,7 @@ mod warp;
 
 pub use features::{Feature, Features};
 pub use fit::{Data, Hyperparameters, Settings};
-pub use gp::Gp;
+pub use gp::{Gp, Joint, Pair, Path};
 pub use kernel::Kernel;
 pub use lbfgs::{Lbfgs, Stop};
 pub use normal::Normal;

@@ -162,3 +162,87 @@ fn the_warp_is_invertible_and_blind_to_units() {
         assert!(other.targets().iter().zip(process.targets()).all(|(a, b)| (a - b).abs() < 1e-9));
     }
 }
+
+#[test]
+fn shifts_agree_with_conditioning_on_the_measurement() {
+    let mut rng = Rng::seed_from_u64(5);
+    let process = process(&noisy_data(21, &mut rng), 0.01);
+    let [points, xs] = [13, 131].map(|count| Features::from_rows(4, (0..count).map(|_| point(&mut rng))));
+    let joint = process.joint(&points);
+    joint.look_ahead(&xs, |index, belief, shifts| {
+        let (x, spread) = (xs.select([index]), belief.sd.hypot(0.1));
+        let after = process.observing(&x, &[belief.mean + 0.7 * spread], &[0.01]).predict(&points);
+        for ((before, shift), after) in joint.beliefs().iter().zip(shifts).zip(after) {
+            let sd = (before.sd.powi(2) - shift * shift).sqrt();
+            assert_close(Normal { mean: before.mean + 0.7 * shift, sd }, after);
+        }
+        let pair = process.pairs(&points.select([0]), &x)[0];
+        assert!((pair.covariance - shifts[0] * spread).abs() < 1e-10);
+    });
+}
+
+fn assert_gradient(x: [f64; 4], mut function: impl FnMut(&[f64], &mut [f64]) -> f64) {
+    let mut gradient = [0.0; 4];
+    function(&x, &mut gradient);
+    for column in [0, 2] {
+        let mut moved = |step: f64| {
+            let mut x = x;
+            x[column] += step;
+            function(&x, &mut [0.0; 4])
+        };
+        let difference = (moved(1e-6) - moved(-1e-6)) / 2e-6;
+        assert!((difference - gradient[column]).abs() < 1e-5 * (1.0 + difference.abs()), "at {x:?}");
+    }
+}
+
+#[test]
+fn paths_and_shifts_have_the_gradient_of_finite_differences() {
+    let mut rng = Rng::seed_from_u64(6);
+    let process = process(&noisy_data(21, &mut rng), 0.01);
+    let joint = process.joint(&Features::from_rows(4, (0..11).map(|_| point(&mut rng))));
+    let utility = |belief: Normal, shifts: &[f64], slopes: &mut [f64]| {
+        slopes.iter_mut().zip(shifts).for_each(|(slope, shift)| *slope = 2.0 * shift);
+        let value = belief.mean * belief.sd + shifts.iter().map(|shift| shift * shift).sum::<f64>();
+        (value, Normal { mean: belief.sd, sd: belief.mean })
+    };
+    for _ in 0..5 {
+        let (x, mut path) = (point(&mut rng), process.path(&mut rng));
+        assert_gradient(x, |x, gradient| path.add_gradient(x, gradient));
+        assert_gradient(x, |x, gradient| joint.add_gradient(x, utility, &mut Scratch::default(), gradient));
+    }
+}
+
+/// Each term of the kernel is tried alone, so that a fault in a small one cannot hide.
+#[test]
+fn draws_have_the_posterior_mean_and_covariance() {
+    const DRAWS: usize = 1500;
+    let mut rng = Rng::seed_from_u64(7);
+    let data = noisy_data(5, &mut rng);
+    let whole = process(&data, 0.1).kernel().clone();
+    let none = Kernel { axes: whole.axes.clone(), levels: whole.levels.clone(), ..Kernel::default() };
+    let near = [[0.1, 0.0, 0.1, 0.0], [0.3, 0.0, 0.0, 0.1], [0.1, 1.0, 0.1, 0.0], [0.1, 0.0, 0.1, 1.0]];
+    let points = Features::from_rows(4, near.into_iter().chain([[0.9, 7.0, 0.2, 0.5]]));
+    for kernel in [
+        Kernel { rough: 1.0, ..none.clone() },
+        Kernel { smooth: 1.0, ..none.clone() },
+        Kernel { additive: 1.0, ..none.clone() },
+        Kernel { linear: 10.0, offset: 0.5, ..none.clone() },
+        Kernel { quadratic: 100.0, levels: Vec::new(), ..none.clone() },
+        Kernel { bowl: 100.0, ..none.clone() },
+    ] {
+        let process = Gp::prior(kernel, 0.1, 4).observing(&data.inputs, &data.values, &[0.1; 5]);
+        let joint = process.joint(&points);
+        let (beliefs, covariance) = (joint.beliefs(), joint.covariance());
+        let paths = (0..DRAWS).map(|_| process.path(&mut rng).values(&points)).collect();
+        for draws in [paths, joint.samples(DRAWS, &mut rng)] {
+            let standard = |draw: &[f64], at: usize| (draw[at] - beliefs[at].mean) / beliefs[at].sd;
+            let mean = |of: &dyn Fn(&[f64]) -> f64| draws.iter().map(|d| of(d)).sum::<f64>() / DRAWS as f64;
+            for (a, b) in (0..5).flat_map(|a| (0..=a).map(move |b| (a, b))) {
+                assert!(mean(&|draw| standard(draw, a)).abs() < 0.1);
+                let sampled = mean(&|draw| standard(draw, a) * standard(draw, b));
+                let exact = covariance[a][b] / (beliefs[a].sd * beliefs[b].sd);
+                assert!((sampled - exact).abs() < 0.15, "{sampled} against {exact}: {:?}", process.kernel());
+            }
+        }
+    }
+}
