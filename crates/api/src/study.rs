@@ -60,6 +60,12 @@ pub enum Goal {
 pub struct Strategy {
     #[serde(rename = "type")]
     pub kind: StrategyType,
+    /// For `pi`: the least gain that counts, in standard deviations of the results. Default 0.01.
+    pub xi: Option<f64>,
+    /// For `ucb`: the bound is the mean plus `sqrt(beta)` deviations. Default 3.24.
+    pub beta: Option<f64>,
+    /// How many random draws a criterion averages over: maxima for `mes` and `gibbon` (default 10).
+    pub samples: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -70,6 +76,16 @@ pub enum StrategyType {
     Auto,
     /// Expected improvement.
     Ei,
+    /// Probability of improvement.
+    Pi,
+    /// Upper confidence bound.
+    Ucb,
+    /// Thompson sampling: the optimum of one function drawn from the model.
+    Thompson,
+    /// Max-value entropy search.
+    Mes,
+    /// Max-value entropy search that allows for noise.
+    Gibbon,
     /// A scrambled Sobol sequence, with no model.
     Sobol,
     /// Independent random settings, with no model.

@@ -13,6 +13,7 @@ mod outcome;
 mod policy;
 mod search;
 pub mod space;
+mod strategy;
 mod study;
 mod training;
 

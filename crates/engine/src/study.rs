@@ -1,11 +1,11 @@
 use std::mem::take;
 
-use asktell_api::{FieldProblem, StrategyType, StudyDefinition};
+use asktell_api::{FieldProblem, Strategy, StrategyType, StudyDefinition};
 use rand::SeedableRng;
 
-use crate::digest;
 use crate::outcome::{self, Outcome};
 use crate::space::{Rng, Space};
+use crate::{digest, strategy};
 
 /// A study definition that has been checked.
 #[derive(Debug)]
@@ -23,6 +23,7 @@ impl Study {
         let mut problems = Vec::new();
         let space = Space::new(&definition).map_err(|found| problems.extend(found));
         let outcomes = outcome::define(&definition, &mut problems);
+        strategy::check(&definition.strategy.clone().unwrap_or_default(), &outcomes, &mut problems);
         if definition.max_trials == Some(0) {
             problems.push(FieldProblem::new("max_trials", "must be at least 1; leave it out for no limit"));
         }
@@ -54,6 +55,11 @@ impl Study {
 
     pub(crate) fn strategy(&self) -> StrategyType {
         self.definition.strategy.as_ref().map(|strategy| strategy.kind).unwrap_or_default()
+    }
+
+    /// The strategy with its options.
+    pub(crate) fn options(&self) -> Strategy {
+        self.definition.strategy.clone().unwrap_or_default()
     }
 
     pub(crate) fn digest(&self) -> u64 {

@@ -1,4 +1,4 @@
-use asktell_model::Features;
+use asktell_model::{Features, Gp};
 
 use crate::Study;
 use crate::history::History;
@@ -11,6 +11,13 @@ const SHORTLIST: usize = 24;
 /// Everything that a criterion may know.
 pub(crate) struct Situation<'a> {
     pub study: &'a Study,
+    pub history: &'a History,
+    /// Where the suggestion must lie.
+    pub region: &'a Region<'a>,
+    /// The newest pending trials, with the points already chosen for this batch.
+    pub pending: &'a [Point],
+    /// The models of the results alone.
+    pub settled: &'a Models,
     /// The models with each pending trial expected to give its mean. Every outcome with a goal has one.
     pub models: &'a Models,
     /// The acceptable points that are measured or pending, best first by the first objective.
@@ -24,15 +31,10 @@ pub(crate) struct Leader {
 }
 
 impl<'a> Situation<'a> {
-    pub fn new(
-        study: &'a Study,
-        history: &'a History,
-        region: &Region,
-        models: &'a Models,
-        pending: &[Point],
-        rng: &mut Rng,
-    ) -> Self {
-        let mut situation = Self { study, models, leaders: Vec::new() };
+    /// The situation with its `leaders` found.
+    pub fn ranked(self, rng: &mut Rng) -> Self {
+        let Self { study, history, region, pending, models, .. } = self;
+        let mut situation = self;
         let objective = study.objectives().next().expect("a study has an objective");
         let sign = study.outcomes()[objective].sign();
         let mut measured: Vec<(f64, &Point)> = (history.results())
@@ -68,6 +70,21 @@ impl<'a> Situation<'a> {
             .collect();
         situation.leaders.sort_by(|a, b| b.mean.total_cmp(&a.mean));
         situation
+    }
+
+    /// Good points for a search to look near.
+    pub fn starts(&self) -> Vec<Point> {
+        self.leaders.iter().map(|leader| leader.point.clone()).collect()
+    }
+
+    /// The model of the first objective.
+    pub fn objective(&self) -> &'a Model {
+        self.model(self.study.objectives().next().expect("a study has an objective"))
+    }
+
+    /// The process behind the first objective's model.
+    pub fn process(&self) -> Option<&'a Gp> {
+        self.objective().surrogate.process()
     }
 
     /// The model of an outcome that has a goal.

@@ -14,9 +14,12 @@ impl Batch<'_> {
     pub(super) fn modelled_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
         let models = self.expectant_models()?;
         let (study, history) = (&self.optimizer.study, &self.optimizer.history);
-        let situation = Situation::new(study, history, region, &models, self.recent_pending(), rng);
+        let (settled, pending) = (self.settled.as_ref()?, self.recent_pending());
+        let situation =
+            Situation { study, history, region, pending, settled, models: &models, leaders: Vec::new() }
+                .ranked(rng);
         let mut criterion = criteria::prepare(&situation, rng);
-        let starts: Vec<Point> = situation.leaders.iter().map(|leader| leader.point.clone()).collect();
+        let starts = situation.starts();
         let point = maximize(criterion.score.as_mut(), region, &starts, &|point| self.is_taken(point), rng)?;
         let notes = std::iter::once(criterion.reason).chain(models.approximation());
         Some((point, notes.collect::<Vec<_>>().join(" ")))

@@ -120,7 +120,7 @@ impl Search<'_> {
                 if is_free && column.kind == ColumnKind::Continuous { (0.0, 1.0) } else { (*x, *x) }
             })
             .collect();
-        bounds.iter().find(|(low, high)| low < high)?;
+        bounds.iter().find(|(low, high)| low < high && self.score.has_gradient())?;
         let stop = Stop { evaluations: CLIMB_EVALUATIONS as usize, gain: CLIMB_GAIN, first_step: 0.02 };
         self.lbfgs.maximize(
             &mut x,

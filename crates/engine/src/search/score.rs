@@ -6,6 +6,11 @@ pub(crate) trait Score {
 
     /// Adds the gradient at `x` to `gradient`, and returns the value.
     fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// A score without a gradient is slow and may move in steps, so it is given few points to rate.
+    fn has_gradient(&self) -> bool {
+        true
+    }
 }
 
 /// Scores add up.
@@ -20,5 +25,9 @@ impl Score for Vec<Box<dyn Score + '_>> {
 
     fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
         self.iter_mut().map(|term| term.add_gradient(x, gradient)).sum()
+    }
+
+    fn has_gradient(&self) -> bool {
+        self.iter().all(|term| term.has_gradient())
     }
 }
