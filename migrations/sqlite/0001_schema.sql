@@ -71,3 +71,15 @@ CREATE TABLE fits (
     document TEXT NOT NULL,
     PRIMARY KEY (study_id, slot)
 ) STRICT;
+
+-- Rows are never deleted: a service that has ever had a token stays closed.
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL, -- SHA-256 of the secret
+    role TEXT NOT NULL,
+    studies TEXT, -- the names that it is limited to
+    created_at INTEGER NOT NULL,
+    revoked_at INTEGER
+) STRICT;
+CREATE UNIQUE INDEX tokens_live ON tokens (name) WHERE revoked_at IS NULL;

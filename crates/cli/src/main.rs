@@ -1,6 +1,9 @@
 //! The `asktell` executable.
 
+mod backup;
+mod health;
 mod serve;
+mod token;
 
 use std::io;
 use std::process::ExitCode;
@@ -19,6 +22,12 @@ struct Cli {
 enum Command {
     /// Run the server
     Serve(serve::Args),
+    /// Make, list and revoke access tokens
+    Token(token::Args),
+    /// Copy a SQLite database, even while it is in use
+    Backup(backup::Args),
+    /// Succeed if the server that `serve` would start with these settings is running and has its database
+    Health(serve::Address),
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -27,6 +36,9 @@ impl Command {
     async fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Serve(args) => serve::run(args).await,
+            Self::Token(args) => token::run(args).await,
+            Self::Backup(args) => backup::run(args).await,
+            Self::Health(address) => health::run(address).await,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "asktell", &mut io::stdout());
                 Ok(())

@@ -20,11 +20,18 @@ pub struct Options {
     pub timeout: Duration,
     /// No retry starts later than this after the first failure; a minute by default.
     pub retry_for: Duration,
+    /// Accept any certificate, which leaves the connection open to impostors.
+    pub skip_certificate_check: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { token: None, timeout: Duration::from_secs(300), retry_for: Duration::from_secs(60) }
+        Self {
+            token: None,
+            timeout: Duration::from_secs(300),
+            retry_for: Duration::from_secs(60),
+            skip_certificate_check: false,
+        }
     }
 }
 
@@ -69,6 +76,7 @@ impl Client {
             .default_headers(headers)
             // Following a redirect can turn a POST into a GET, and a result would be lost unnoticed.
             .redirect(reqwest::redirect::Policy::none())
+            .tls_danger_accept_invalid_certs(options.skip_certificate_check)
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(options.timeout);
         if server.scheme() == "http" {

@@ -5,6 +5,8 @@ use asktell_store::StoreError;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+use crate::access::Refusal;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// More faults than this help nobody.
@@ -32,8 +34,12 @@ pub(crate) enum Error {
     VersionChanged(u64),
     #[error("this Idempotency-Key was used for a different request; use a new key for each new request")]
     KeyReused,
-    #[error("the body is larger than this server takes; send it in parts")]
-    TooLarge,
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("this call takes a body of at most {0} bytes; send less at a time")]
+    TooLarge(usize),
+    #[error("the body arrived too slowly; send the request again")]
+    SlowBody,
     #[error("the body did not arrive whole; send the request again")]
     BrokenBody,
     #[error("too many requests are waiting; try again shortly")]
@@ -85,7 +91,9 @@ impl Error {
             Self::NameTaken(_) => (StatusCode::CONFLICT, "name_taken"),
             Self::VersionChanged(_) => (StatusCode::CONFLICT, "version_changed"),
             Self::KeyReused => (StatusCode::CONFLICT, "idempotency_key_reused"),
-            Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "body_too_large"),
+            Self::Refused(refusal) => refusal.kind(),
+            Self::SlowBody => (StatusCode::REQUEST_TIMEOUT, "slow_body"),
+            Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "body_too_large"),
             Self::BrokenBody => (StatusCode::BAD_REQUEST, "incomplete_body"),
             Self::QueueFull | Self::Overtaken => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
             Self::DatabaseAway => (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable"),
@@ -109,6 +117,8 @@ impl IntoResponse for Error {
         let mut response = (status, content_type, axum::Json(self.problem())).into_response();
         if status == StatusCode::SERVICE_UNAVAILABLE {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+        } else if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response
     }

@@ -1,16 +1,21 @@
 //! The HTTP service of asktell.
 pub mod tables;
 
+mod access;
 mod error;
 mod http;
+mod net;
 mod pool;
 mod server;
 mod service;
+mod telemetry;
 mod transition;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use access::TOKEN_DELAY;
 pub use http::openapi;
+pub use net::{Tls, TlsError, Transport};
 pub use server::{Config, Role, Server, StartError};
 
 /// Nothing that these locks guard is left half-changed by a panic.

@@ -112,6 +112,13 @@ impl Pool {
         Ok(pool)
     }
 
+    /// How many jobs are running, and how many wait.
+    pub(crate) fn load(&self) -> (usize, usize) {
+        let Lanes { requests, prefetches, .. } = &*locked(&self.0.lanes);
+        let waiting = requests.waiting.iter().chain(&prefetches.waiting).map(|(_, jobs)| jobs.len()).sum();
+        (requests.busy() + prefetches.busy(), waiting)
+    }
+
     /// Queues `work`. It is skipped if the future is dropped first, and its panic fails this call alone.
     pub(crate) fn run<T: Send + 'static, F: FnOnce() -> T + Send + 'static>(
         &self,

@@ -4,19 +4,19 @@ use std::net::SocketAddr;
 use std::num::NonZero;
 use std::time::Duration;
 
-use asktell_store::{DatabaseUrl, Store, StoreError};
-use axum::serve::ListenerExt;
+use asktell_store::{DatabaseUrl, Secret, Store, StoreError};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use crate::access::{Access, is_exposed};
 use crate::http;
+use crate::net::{Front, Transport};
 use crate::service::Service;
+use crate::telemetry::Metrics;
 
 /// How long the answer to a keyed write is kept.
 const REPLY_LIFETIME: Duration = Duration::from_secs(14 * 24 * 3600);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3600);
-/// How long a shutdown waits for the requests under way.
-const GRACE: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
 pub struct Config {
@@ -29,6 +29,7 @@ pub struct Config {
     pub threads: usize,
     /// About how much memory the cached studies may take. Those in use stay even beyond it.
     pub cache_bytes: usize,
+    pub transport: Transport,
 }
 
 impl Default for Config {
@@ -39,6 +40,7 @@ impl Default for Config {
             role: Role::All,
             threads: std::thread::available_parallelism().map_or(1, NonZero::get),
             cache_bytes: 512 << 20,
+            transport: Transport::default(),
         }
     }
 }
@@ -72,6 +74,7 @@ pub struct Server {
     address: SocketAddr,
     service: Service,
     config: Config,
+    first_token: Option<Secret>,
 }
 
 impl Server {
@@ -80,38 +83,48 @@ impl Server {
         let cannot_listen = |error| StartError::Listen(config.listen.clone(), error);
         let listener = TcpListener::bind(&config.listen).await.map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
-        let store =
-            Store::open(&config.database).await.map_err(|error| StartError::Database(url.clone(), error))?;
+        let cannot_open = |error| StartError::Database(url.clone(), error);
+        let store = Store::open(&config.database).await.map_err(cannot_open)?;
         tracing::info!("studies are kept in {url}");
         let service = Service::new(store, &config).map_err(StartError::Threads)?;
-        Ok(Self { listener, address, service, config })
+        // A fitting replica leaves it to one that people will call, and whose output they will read.
+        let first_token = match is_exposed(address) && config.role != Role::Fit {
+            true => service.store.create_first_token().await.map_err(cannot_open)?,
+            false => None,
+        };
+        Ok(Self { listener, address, service, config, first_token })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
+    /// The admin token that this start made, because other machines can connect and there had been none.
+    /// It cannot be read again later.
+    pub fn first_token(&self) -> Option<&Secret> {
+        self.first_token.as_ref()
+    }
+
     /// Serves until `shutdown` resolves, then finishes the requests under way.
     pub async fn run(self, shutdown: impl Future<Output = ()>) -> std::io::Result<()> {
-        let Self { listener, service, config, .. } = self;
+        let Self { listener, address, service, config, .. } = self;
         let mut chores = JoinSet::new();
         chores.spawn(sweep(service.store.clone()));
         for _ in 0..if config.role == Role::Fit { config.threads } else { 0 } {
             chores.spawn(service.clone().fit_for_others());
         }
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving = axum::serve(listener, http::router(service.clone(), config.role))
-            .with_graceful_shutdown(service.stopping.clone().cancelled_owned());
-        let overdue = async {
+        let (access, metrics) = (Access::new(service.store.clone(), address), Metrics::new());
+        let front = Front {
+            connections: metrics.connections.clone(),
+            router: http::router(service.clone(), &config, access, metrics),
+            transport: config.transport,
+            stopping: service.stopping.clone(),
+        };
+        tokio::join!(front.serve(listener), async {
             shutdown.await;
             tracing::info!("stopping");
             service.stopping.cancel();
-            tokio::time::sleep(GRACE).await;
-        };
-        tokio::select! {
-            served = serving.into_future() => served?,
-            () = overdue => tracing::warn!("stopping with requests still under way"),
-        }
+        });
         chores.shutdown().await;
         service.close().await;
         Ok(())

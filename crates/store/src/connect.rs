@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct DatabaseUrl {
     text: String,
-    dialect: Dialect,
+    pub(crate) dialect: Dialect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +44,16 @@ impl FromStr for DatabaseUrl {
                 Ok(Self { text: text.to_owned(), dialect: Dialect::Postgres })
             }
             _ => Err(StoreError::BadUrl),
+        }
+    }
+}
+
+impl DatabaseUrl {
+    /// A URL that fails to open, instead of making a new database, if the SQLite file is not there.
+    pub(crate) fn existing(&self) -> String {
+        match self.dialect {
+            Dialect::Sqlite => self.text.replace("mode=rwc", "mode=rw"),
+            Dialect::Postgres => self.text.clone(),
         }
     }
 }
@@ -86,6 +96,11 @@ impl Store {
             Dialect::Postgres => (pool(&url, 4)?, pool(&url, 8)?),
         };
         Ok(Self { readers, writers, dialect: url.dialect })
+    }
+
+    /// As [`open`](Self::open), but a mistyped path makes no new database.
+    pub async fn open_existing(url: &str) -> Result<Self> {
+        Self::open(&url.parse::<DatabaseUrl>()?.existing()).await
     }
 
     /// Waits for operations in progress, then disconnects.

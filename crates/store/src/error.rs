@@ -11,6 +11,8 @@ pub enum StoreError {
     Newer { found: i64, known: i64 },
     #[error("the database's tables could not be set up: {0}")]
     Migration(MigrateError),
+    #[error("only SQLite is backed up this way; use pg_dump for PostgreSQL")]
+    NotSqlite,
     /// A retry may cure it.
     #[error("the database is unavailable: {0}")]
     Unavailable(sqlx::Error),

@@ -2,6 +2,7 @@
 //!
 //! Each query is written once, for both. The store knows nothing of optimization or of HTTP.
 
+mod backup;
 mod connect;
 mod error;
 mod events;
@@ -11,10 +12,12 @@ mod lock;
 mod replies;
 mod rows;
 mod studies;
+mod tokens;
 mod trials;
 mod turn;
 mod versions;
 
+pub use backup::back_up;
 pub use connect::{DatabaseUrl, Store};
 pub use error::StoreError;
 pub use fits::{FitSlot, StoredFit};
@@ -22,6 +25,7 @@ pub use head::{Head, Turn};
 pub use lock::{Commit, StudyLock};
 pub use replies::{Key, Reply};
 pub use studies::{Created, Listing, Moved};
+pub use tokens::{Digest, Secret, Token, TokenRole};
 pub use turn::TURN_MILLISECONDS;
 pub use versions::Version;
 

@@ -129,15 +129,22 @@ impl Store {
     }
 
     pub async fn list(&self, listing: Listing) -> Result<Vec<StudyView>> {
+        self.list_among(listing, None).await
+    }
+
+    /// As [`list`](Self::list), but only studies with one of these names, if any are given.
+    pub async fn list_among(&self, listing: Listing, names: Option<&[String]>) -> Result<Vec<StudyView>> {
         let mut connection = self.readers.acquire().await?;
         let select = concat!(
             select_views!(),
-            "WHERE (deleted_at IS NULL) = ($1 = 0) AND id > $2 ORDER BY id LIMIT $3"
+            "WHERE (deleted_at IS NULL) = ($1 = 0) AND id > $2
+             AND ($4 IS NULL OR name IN (SELECT value ->> 0 FROM json_each($4))) ORDER BY id LIMIT $3"
         );
         let select = sqlx::query(select)
             .bind(i64::from(listing.deleted))
             .bind(listing.after)
-            .bind(listing.limit as i64);
+            .bind(listing.limit as i64)
+            .bind(names.map(|names| pack(names.iter().map(|name| [name]))));
         let rows = select.fetch_all(&mut *connection).await?;
         views(&mut connection, rows).await
     }

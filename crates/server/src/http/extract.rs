@@ -3,13 +3,14 @@
 use asktell_api::{explain, from_json};
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::header;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
+use crate::access::{Grant, Refusal};
 use crate::error::{Error, Result};
 use crate::pool::{blocking, blocking_if};
 use crate::service::Caller;
@@ -25,10 +26,7 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        Bytes::from_request(request, state).await.map(Self).map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => Error::TooLarge,
-            _ => Error::BrokenBody,
-        })
+        Bytes::from_request(request, state).await.map(Self).map_err(|_| Error::BrokenBody)
     }
 }
 
@@ -112,10 +110,6 @@ impl<S: Send + Sync> FromRequestParts<S> for TrialPath {
     }
 }
 
-/// The extension that names who makes a request.
-#[derive(Clone)]
-pub(crate) struct Actor(pub(crate) String);
-
 impl<S: Send + Sync> FromRequestParts<S> for Caller {
     type Rejection = Error;
 
@@ -128,6 +122,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Caller {
             key.map(str::to_owned).ok_or_else(fault)
         };
         let key = parts.headers.get("idempotency-key").map(read).transpose()?;
-        Ok(Self { key, actor: parts.extensions.get::<Actor>().map(|actor| actor.0.clone()) })
+        let grant = parts.extensions.get::<Grant>().cloned().ok_or(Refusal::NoToken)?;
+        Ok(Self { key, actor: grant.actor().map(str::to_owned), grant })
     }
 }

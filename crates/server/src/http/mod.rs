@@ -8,20 +8,23 @@ mod openapi;
 mod studies;
 mod trials;
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
+use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::IntoResponse;
 use tower_http::catch_panic::CatchPanicLayer;
-use tower_http::trace::TraceLayer;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub use self::openapi::document as openapi;
-use crate::Role;
+use crate::access::{self, Access};
 use crate::error::Error;
+use crate::net::body;
 use crate::service::Service;
-
-const LARGEST_BODY: usize = 64 << 20;
+use crate::telemetry::{self, Metrics};
+use crate::{Config, Role};
 
 fn probes() -> OpenApiRouter<Service> {
     OpenApiRouter::new().routes(routes!(health::live)).routes(routes!(health::ready))
@@ -45,16 +48,21 @@ fn api() -> OpenApiRouter<Service> {
         .routes(routes!(analysis::predict))
 }
 
-pub(crate) fn router(service: Service, role: Role) -> Router {
-    let routes = match role {
+pub(crate) fn router(service: Service, config: &Config, access: Access, metrics: Arc<Metrics>) -> Router {
+    let routes = match config.role {
         Role::Fit => Router::from(probes()),
-        Role::Api | Role::All => Router::from(api()).merge(openapi::pages()),
+        Role::Api | Role::All => Router::from(api()).merge(openapi::pages()).merge(access.pages()),
     };
+    // A request passes the layers from the last to the first.
     routes
+        .merge(metrics.clone().page())
         .fallback(async || Error::NoRoute)
         .method_not_allowed_fallback(async || Error::WrongMethod)
-        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(DefaultBodyLimit::disable())
+        .layer(from_fn_with_state(body::Receiver::new(config.transport.client_timeout), body::receive))
+        .layer(from_fn_with_state(access, access::guard))
         .layer(CatchPanicLayer::custom(|_| Error::Internal.into_response()))
-        .layer(TraceLayer::new_for_http())
+        .layer(map_response(access::protect))
+        .layer(from_fn_with_state(metrics, telemetry::observe))
         .with_state(service)
 }

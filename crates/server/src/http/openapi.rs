@@ -2,6 +2,7 @@
 
 use asktell_api::Problem;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn};
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, ObjectBuilder, OpenApi, Ref, ResponseBuilder, Type};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
@@ -29,6 +30,13 @@ pub fn document() -> OpenApi {
         }
         item.get.iter_mut().for_each(add_problems);
     }
+    let scheme =
+        HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some("From `asktell token create`."));
+    let components = document.components.get_or_insert_default();
+    components.add_security_scheme("token", SecurityScheme::Http(scheme.build()));
+    // The second choice is no token, which serves on loopback until one is made.
+    document.security =
+        Some(vec![SecurityRequirement::new("token", [""; 0]), SecurityRequirement::default()]);
     document
 }
 

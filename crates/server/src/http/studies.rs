@@ -52,10 +52,11 @@ pub(super) struct ListQuery {
 )]
 pub(super) async fn list(
     State(service): State<Service>,
+    caller: Caller,
     Query(query): Query<ListQuery>,
 ) -> Result<Json<StudyPage>> {
     let (after, deleted) = (query.after.unwrap_or(0), query.deleted.unwrap_or(false));
-    service.studies(Listing { deleted, after, limit: page_size(query.limit)? }).await.map(Json)
+    service.studies(&caller, Listing { deleted, after, limit: page_size(query.limit)? }).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]

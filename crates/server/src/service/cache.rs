@@ -97,6 +97,10 @@ impl Cache {
         live
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        locked(&self.inner).bytes
+    }
+
     pub(super) fn forget(&self, name: &str) {
         // Bound to a name, so that a large study is freed after the lock is.
         let _entry = locked(&self.inner).remove(name);

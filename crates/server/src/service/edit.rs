@@ -40,7 +40,7 @@ impl Service {
             {
                 return replay(&reply, Some(key));
             }
-            let (edit, patch) = (self.prepare(&base, &patch).await?, patch.clone());
+            let (edit, patch) = (self.prepare(caller, &base, &patch).await?, patch.clone());
             let write = move |draft: &mut Draft| draft.edit(&base, &patch.controls, edit.as_ref());
             match self.write(name, caller, key.clone(), Weight::Heavy, write).await {
                 Err(Error::Overtaken) => {}
@@ -50,7 +50,12 @@ impl Service {
     }
 
     /// Nothing if the definition stays as it is.
-    async fn prepare(&self, base: &StudyView, patch: &Arc<StudyPatch>) -> Result<Option<Edit>> {
+    async fn prepare(
+        &self,
+        caller: &Caller,
+        base: &StudyView,
+        patch: &Arc<StudyPatch>,
+    ) -> Result<Option<Edit>> {
         if patch.controls.if_version.is_some_and(|version| version != base.version) {
             return Err(Error::VersionChanged(base.version));
         }
@@ -68,7 +73,7 @@ impl Service {
         if let Some(edit) =
             edit.as_ref().filter(|edit| edit.plan.definition.learn_from != base.definition.learn_from)
         {
-            self.check_sources(&edit.plan.definition).await?;
+            self.check_sources(caller, &edit.plan.definition).await?;
         }
         Ok(edit)
     }

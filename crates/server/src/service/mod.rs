@@ -29,6 +29,7 @@ use tokio_util::task::TaskTracker;
 
 use self::cache::Cache;
 pub(crate) use self::trials::TrialFilter;
+use crate::access::Grant;
 use crate::error::{Error, Result};
 use crate::pool::Pool;
 use crate::{Config, Role};
@@ -72,6 +73,15 @@ impl Service {
         })))
     }
 
+    /// How many computations are running, and how many wait.
+    pub(crate) fn jobs(&self) -> (usize, usize) {
+        self.pool.load()
+    }
+
+    pub(crate) fn cache_bytes(&self) -> usize {
+        self.cache.bytes()
+    }
+
     /// Lets the commits under way finish, then disconnects.
     pub(crate) async fn close(&self) {
         self.commits.close();
@@ -85,6 +95,7 @@ impl Service {
 pub(crate) struct Caller {
     pub(crate) actor: Option<String>,
     pub(crate) key: Option<String>,
+    pub(crate) grant: Grant,
 }
 
 impl Caller {

@@ -23,10 +23,11 @@ impl Service {
         mut definition: StudyDefinition,
     ) -> Result<(StudyView, bool)> {
         let name = definition.name.clone();
+        caller.grant.check_study(&name)?;
         check_name(&name)?;
         // Creating it again must not depend on what has become of its sources.
         if self.store.head(&name).await?.is_none() {
-            self.check_sources(&definition).await?;
+            self.check_sources(caller, &definition).await?;
         }
         let check = move || {
             let fingerprint = Key::fingerprint(&definition);
@@ -62,13 +63,14 @@ impl Service {
         }
     }
 
-    pub(super) async fn check_sources(&self, definition: &StudyDefinition) -> Result<()> {
+    pub(super) async fn check_sources(&self, caller: &Caller, definition: &StudyDefinition) -> Result<()> {
         let names = definition.learn_from.as_deref().unwrap_or_default();
         if names.len() > MOST_SOURCES {
             return Err(Error::invalid("learn_from", format!("name at most {MOST_SOURCES} studies")));
         }
         let mut problems = Vec::new();
         for (index, name) in names.iter().enumerate() {
+            caller.grant.check_study(name)?;
             let message = if *name == definition.name || names[..index].contains(name) {
                 format!("`{name}` is already learned from; leave it out")
             } else if self.store.head(name).await?.is_none() {
@@ -92,8 +94,10 @@ impl Service {
         self.store.version(view.id, view.version).await?.ok_or_else(|| Error::NoStudy(view.name.clone()))
     }
 
-    pub(crate) async fn studies(&self, listing: Listing) -> Result<StudyPage> {
-        let mut studies = self.store.list(Listing { limit: listing.limit + 1, ..listing }).await?;
+    /// Only those that the caller may see.
+    pub(crate) async fn studies(&self, caller: &Caller, listing: Listing) -> Result<StudyPage> {
+        let one_more = Listing { limit: listing.limit + 1, ..listing };
+        let mut studies = self.store.list_among(one_more, caller.grant.studies()).await?;
         let more = studies.split_off(listing.limit.min(studies.len()));
         let next = more.first().and(studies.last()).map(|last| last.id);
         Ok(StudyPage { studies, next })
