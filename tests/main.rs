@@ -2,3 +2,5 @@
 
 #[macro_use]
 pub mod harness;
+
+mod openapi;

@@ -3,11 +3,13 @@
 mod database;
 mod http;
 mod server;
+mod study;
 
 pub use database::Database;
 pub use http::{Http, Reply};
 use serde_json::{Value, json};
 pub use server::{Server, asktell};
+pub use study::Study;
 
 /// Makes two tests of each `async fn name(database: Database)`: `name::sqlite` and `name::postgres`.
 #[macro_export]
