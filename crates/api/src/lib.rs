@@ -7,6 +7,7 @@ mod ask;
 mod correction;
 mod event;
 mod heartbeat;
+mod inference;
 mod json;
 mod lifecycle;
 mod parameter;
@@ -21,6 +22,7 @@ pub use ask::{AskRequest, AskResponse, AskStatus};
 pub use correction::Correction;
 pub use event::{Event, EventPage, EventType, TrialHistory};
 pub use heartbeat::{HeartbeatRequest, HeartbeatResponse};
+pub use inference::{CredibleInterval, Marginal, Posterior, ThresholdRegion};
 pub use json::{explain, from_json, from_value};
 pub use lifecycle::{
     PatchControls, PatchResponse, PurgeResponse, RestoreRequest, StudyPage, StudyPatch, StudyView,
