@@ -10,8 +10,11 @@ use nix::sys::signal::Signal;
 use super::{Database, Http};
 
 /// The executable under test, untouched by the developer's own `ASKTELL_…` variables.
+///
+/// `TEST_EXECUTABLE` names another, such as a release build.
 pub fn asktell() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_asktell"));
+    let executable = std::env::var_os("TEST_EXECUTABLE");
+    let mut command = Command::new(executable.unwrap_or(env!("CARGO_BIN_EXE_asktell").into()));
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ASKTELL_")) {
         command.env_remove(name);
     }
