@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::constraint::Interval;
 use super::descriptors::Descriptors;
 use super::scale::Scale;
 use super::{ColumnKind, Coordinate, Rng};
@@ -20,6 +21,8 @@ pub(super) struct Axis {
     /// It is active while each of these parameters has one of the coordinates beside it.
     pub when: Vec<(usize, Vec<Coordinate>)>,
     pub context: bool,
+    /// Whether another parameter's `when` names it.
+    pub is_parent: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +65,42 @@ impl Axis {
 
     pub fn is_ordered(&self) -> bool {
         !matches!(&self.domain, Domain::Choices(choices) if !choices.ordered)
+    }
+
+    /// Whether it is a number that can change a little at a time without switching others on or off.
+    pub fn can_slide(&self) -> bool {
+        self.scale().is_some() && !self.is_parent
+    }
+
+    /// A coordinate as constraints see it: a number, or the index of a choice.
+    pub fn variable(&self, coordinate: &Coordinate) -> f64 {
+        match coordinate {
+            Coordinate::Number(number) => *number,
+            Coordinate::Choice(index) => *index as f64,
+            Coordinate::Inactive => self.inactive(),
+        }
+    }
+
+    /// The inverse of [`Self::variable`] for an active parameter.
+    pub fn coordinate(&self, variable: f64) -> Coordinate {
+        if self.scale().is_some() {
+            Coordinate::Number(variable + 0.0)
+        } else {
+            Coordinate::Choice(variable as usize)
+        }
+    }
+
+    /// An absent ingredient adds nothing to a sum, and an absent choice equals none.
+    pub fn inactive(&self) -> f64 {
+        if self.scale().is_some() { 0.0 } else { -1.0 }
+    }
+
+    /// The variable's values while the parameter is active.
+    pub fn range(&self) -> Interval {
+        match &self.domain {
+            Domain::Numbers(scale) => Interval::new(scale.min, scale.round(scale.max)),
+            Domain::Choices(choices) => Interval::new(0.0, (choices.values.len() - 1) as f64),
+        }
     }
 
     /// Whether `when` holds, given coordinates in which the parents' own activity is settled.
@@ -177,6 +216,19 @@ impl Axis {
             true if index < count && count > 1 => index as f64 / (count - 1) as f64,
             true => NEUTRAL,
         };
+    }
+
+    /// The inverse of [`Self::encode`] for an active parameter.
+    pub fn decode(&self, features: &[f64]) -> Coordinate {
+        let own = features[features.len() - 1];
+        match &self.domain {
+            Domain::Numbers(scale) if self.is_parent => Coordinate::Number(scale.round(scale.value(own))),
+            Domain::Numbers(scale) => Coordinate::Number(scale.snap(scale.value(own))),
+            Domain::Choices(choices) if choices.ordered => {
+                Coordinate::Choice((own * (choices.values.len() - 1) as f64).round() as usize)
+            }
+            Domain::Choices(_) => Coordinate::Choice(own as usize),
+        }
     }
 
     pub fn bytes(&self) -> usize {

@@ -32,7 +32,13 @@ pub(super) fn axes(parameters: &[Parameter]) -> Result<(Vec<Axis>, Vec<usize>), 
             faults.add("name", format!("`{}` names two parameters; rename one", parameter.name));
         }
         let context = parameter.context == Some(true);
-        let axis = |domain| Axis { name: parameter.name.clone(), domain, when: Vec::new(), context };
+        let axis = |domain| Axis {
+            name: parameter.name.clone(),
+            domain,
+            when: Vec::new(),
+            context,
+            is_parent: false,
+        };
         axes.push(domain(parameter, faults).map(axis));
     }
     for (index, faults) in faults.iter_mut().enumerate() {
@@ -49,7 +55,9 @@ pub(super) fn axes(parameters: &[Parameter]) -> Result<(Vec<Axis>, Vec<usize>), 
     if !problems.is_empty() {
         return Err(problems);
     }
-    let axes: Vec<Axis> = axes.into_iter().flatten().collect();
+    let mut axes: Vec<Axis> = axes.into_iter().flatten().collect();
+    let parents: Vec<usize> = axes.iter().flat_map(|axis| &axis.when).map(|(parent, _)| *parent).collect();
+    parents.into_iter().for_each(|parent| axes[parent].is_parent = true);
     parents_first(&axes).map(|order| (axes, order))
 }
 

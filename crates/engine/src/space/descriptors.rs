@@ -1,5 +1,7 @@
 //! Features for categories, from the numbers that describe them.
 
+use super::vector::{add_scaled, dot, normalize};
+
 /// Each column costs the model a length-scale, so more descriptors than this are reduced to their
 /// principal components.
 const MOST_COLUMNS: usize = 6;
@@ -44,15 +46,6 @@ fn spread_out(column: Vec<f64>) -> Option<Vec<f64>> {
     (high > low).then(|| column.iter().map(|value| (value - low) / (high - low)).collect())
 }
 
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| a * b).sum()
-}
-
-fn normalize(vector: &mut [f64]) {
-    let length = dot(vector, vector).sqrt();
-    vector.iter_mut().for_each(|value| *value /= length);
-}
-
 /// The categories' scores on the leading components of the standardized columns, by power iteration with
 /// deflation. Its cost is linear in the size of the table, and close components need not be told apart.
 fn principal_components(mut columns: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
@@ -71,14 +64,14 @@ fn principal_components(mut columns: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
             let mut next = vec![0.0; scores.len()];
             for column in &columns {
                 let loading = dot(column, &scores);
-                next.iter_mut().zip(column).for_each(|(score, value)| *score += loading * value);
+                add_scaled(&mut next, loading, column);
             }
             normalize(&mut next);
             scores = next;
         }
         for column in &mut columns {
             let loading = dot(column, &scores);
-            column.iter_mut().zip(&scores).for_each(|(value, score)| *value -= loading * score);
+            add_scaled(column, -loading, &scores);
         }
         components.push(scores);
     }

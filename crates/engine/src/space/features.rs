@@ -2,7 +2,7 @@
 
 use asktell_model::Features;
 
-use super::{ColumnKind, Coordinate, Point, Space};
+use super::{Coordinate, Point, Space};
 
 impl Space {
     pub(crate) fn features<'a>(&self, points: impl IntoIterator<Item = &'a Point>) -> Features {
@@ -11,17 +11,14 @@ impl Space {
         features
     }
 
-    /// `point` with its continuous parameters set from `features`. It may break a constraint.
-    pub(crate) fn moved(&self, point: &Point, features: &[f64]) -> Point {
-        let mut coordinates = point.coordinates().to_vec();
-        for (column, unit) in self.columns.iter().zip(features) {
-            let coordinate = &mut coordinates[column.parameter];
-            if let (ColumnKind::Continuous, Some(scale), true) =
-                (column.kind, self.axes[column.parameter].scale(), coordinate.is_active())
-            {
-                *coordinate = Coordinate::Number(scale.round(scale.value(*unit)));
+    /// The inverse of [`Self::encode`] within the bounds. Numbers that can slide are not rounded.
+    pub(super) fn decode(&self, features: &[f64]) -> Vec<Coordinate> {
+        let mut coordinates = vec![Coordinate::Inactive; self.axes.len()];
+        for &index in &self.order {
+            if self.axes[index].is_active(&coordinates) {
+                coordinates[index] = self.axes[index].decode(&features[self.spans[index].clone()]);
             }
         }
-        Point::new(coordinates)
+        coordinates
     }
 }

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use super::{Point, Space};
+use rand::RngExt;
+
+use super::{Point, Rng, Space};
 
 /// Every point of a region, with its features. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -39,6 +41,26 @@ impl Listing {
 
     pub fn row(&self, index: usize) -> &[f64] {
         &self.features[index * self.width..][..self.width]
+    }
+
+    /// The squared distance of a row from some features. Different categories are one apart.
+    pub fn distance(&self, index: usize, features: &[f64]) -> f64 {
+        self.row(index).iter().zip(features).map(|(own, other)| (own - other).powi(2).min(1.0)).sum()
+    }
+
+    /// The nearest to `target` of `tries` random points, or of all if that is `usize::MAX`.
+    pub(super) fn nearest(&self, space: &Space, target: &Point, tries: usize, rng: &mut Rng) -> Point {
+        let mut wanted = vec![0.0; self.width];
+        space.encode(target, &mut wanted);
+        let indices: Vec<usize> = match tries {
+            usize::MAX => (0..self.len()).collect(),
+            _ => (0..tries).map(|_| rng.random_range(..self.len())).collect(),
+        };
+        let nearest = indices
+            .into_iter()
+            .map(|index| (self.distance(index, &wanted), index))
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        self.points[nearest.expect("a region is never empty").1].clone()
     }
 
     pub(super) fn bytes(&self) -> usize {

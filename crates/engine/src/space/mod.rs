@@ -1,16 +1,24 @@
 //! What an experiment can vary: the only judge of whether settings are feasible.
 
 mod axis;
+mod constraint;
 mod decimal;
 mod define;
 mod descriptors;
 mod features;
 mod listing;
+mod neighbours;
 mod point;
 mod pool;
 mod read;
 mod region;
 mod scale;
+mod shape;
+mod slide;
+mod solver;
+#[cfg(test)]
+pub(crate) mod tests;
+pub(crate) mod vector;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,12 +27,15 @@ use asktell_api::{FieldProblem, Params, StudyDefinition, Value};
 use indexmap::IndexSet;
 
 use axis::Axis;
+pub use constraint::Quantity;
+use constraint::Rules;
 pub use listing::Listing;
 pub use point::{Coordinate, Point};
 use pool::Pool;
 pub use read::{Placement, Reading};
 pub use region::Region;
-use region::Shape;
+use shape::Shape;
+pub(crate) use slide::Slide;
 
 /// The generator behind every random choice. Its stream is the same in every release of `rand`.
 pub type Rng = rand::rngs::ChaCha8Rng;
@@ -55,6 +66,7 @@ pub struct Space {
     columns: Vec<Column>,
     /// The columns of each parameter.
     spans: Vec<Range<usize>>,
+    rules: Rules,
     pool: Option<Pool>,
     /// The region under the study's own `fixed` values.
     whole: Arc<Shape>,
@@ -69,13 +81,11 @@ impl Space {
             columns.extend(axis.column_kinds().into_iter().map(|kind| Column { parameter, kind }));
             spans.push(start..columns.len());
         }
-        if study.constraints.as_ref().is_some_and(|constraints| !constraints.is_empty()) {
-            return Err(vec![FieldProblem::new("constraints", "constraints are not supported yet")]);
-        }
+        let rules = Rules::new(&axes, &order, study.constraints.as_deref().unwrap_or_default())?;
         let names = axes.iter().map(|axis| axis.name.clone()).collect();
-        let mut space = Self { axes, names, order, columns, spans, pool: None, whole: Arc::default() };
+        let mut space = Self { axes, names, order, columns, spans, rules, pool: None, whole: Arc::default() };
         space.pool = study.candidates.as_ref().map(|rows| Pool::new(&space, rows, study)).transpose()?;
-        space.whole = Arc::new(Shape::new(&space, study.fixed.as_ref().unwrap_or(&Params::new()))?);
+        space.whole = Arc::new(Shape::whole(&space, study.fixed.as_ref())?);
         Ok(space)
     }
 
@@ -123,6 +133,6 @@ impl Space {
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
         let axes: usize = self.axes.iter().map(Axis::bytes).sum();
-        axes + self.pool.as_ref().map_or(0, Pool::bytes) + self.whole.bytes()
+        axes + 64 * self.rules.size() + self.pool.as_ref().map_or(0, Pool::bytes) + self.whole.bytes()
     }
 }

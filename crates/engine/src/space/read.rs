@@ -104,6 +104,7 @@ impl Space {
                 misses.push((Placement::Inside, warning));
             }
         }
+        misses.extend(self.rules.misses(&self.axes, &coordinates));
         let placement = misses.iter().map(|(placement, _)| *placement).max().unwrap_or(Placement::Inside);
         let warnings = misses.into_iter().map(|(_, warning)| warning).collect();
         Reading { point: Point::new(coordinates), params, warnings, placement }

@@ -1,58 +1,34 @@
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use asktell_api::{FieldProblem, Params};
 use rand::RngExt;
 
-use super::pool::agree;
+use super::constraint::Formula;
+use super::shape::Shape;
+use super::solver::Solver;
 use super::{Coordinate, Listing, Point, Rng, Space};
 
-const MOST_LISTED: f64 = 4096.0;
+const REJECTIONS: usize = 40;
+const DRAWS: usize = 6;
+const CENTRE_SAMPLES: usize = 128;
+/// In a pool, "near" means the nearest of this many random rows, which keeps successive answers apart.
+const ROWS_COMPARED: usize = 24;
+/// Enough to visit a few million settings, which is more than any study has tried.
+const UNTRIED_FUEL: usize = 2_000_000_000;
 
 /// The part of a space that is left once some values are imposed. It is never empty.
 #[derive(Clone, Debug)]
 pub struct Region<'a> {
-    space: &'a Space,
-    shape: Arc<Shape>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Shape {
-    fixed: Vec<Option<Coordinate>>,
-    listing: Option<Listing>,
-}
-
-impl Shape {
-    pub fn new(space: &Space, params: &Params) -> Result<Self, Vec<FieldProblem>> {
-        let mut problems = space.unknown_names(params.keys());
-        let mut fixed = space.whole.fixed.clone();
-        fixed.resize(space.axes.len(), None);
-        for (axis, fixed) in space.axes.iter().zip(&mut fixed) {
-            let Some(value) = params.get(&axis.name) else { continue };
-            match if axis.context { axis.read(value) } else { axis.read_allowed(value) } {
-                Ok(coordinate) => *fixed = Some(coordinate),
-                Err(message) => problems.push(FieldProblem::new(&axis.name, message)),
-            }
-        }
-        if !problems.is_empty() {
-            return Err(problems.into_iter().map(|problem| problem.under("fixed")).collect());
-        }
-        let shape = Arc::new(Self { fixed: fixed.clone(), listing: None });
-        let listing = Region { space, shape }.enumerate().map(|points| Listing::new(space, points));
-        if listing.as_ref().is_some_and(Listing::is_empty) {
-            return Err(vec![FieldProblem::new("fixed", "no candidate has these values; change them")]);
-        }
-        Ok(Self { fixed, listing })
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.listing.as_ref().map_or(0, Listing::bytes)
-    }
+    pub(super) space: &'a Space,
+    pub(super) shape: Arc<Shape>,
 }
 
 impl Space {
     /// The region in which the study's `fixed` values and these hold. The problems' paths start at `fixed`.
     pub fn region(&self, fixed: &Params) -> Result<Region<'_>, Vec<FieldProblem>> {
-        let shape = if fixed.is_empty() { self.whole.clone() } else { Arc::new(Shape::new(self, fixed)?) };
+        let shape =
+            if fixed.is_empty() { self.whole.clone() } else { Arc::new(Shape::narrowed(self, fixed)?) };
         Ok(Region { space: self, shape })
     }
 }
@@ -71,78 +47,10 @@ impl<'a> Region<'a> {
         self.shape.fixed[parameter].is_some()
     }
 
-    /// Whether the point may be suggested.
+    /// Whether the point may be suggested. Every point that a region gives out has passed this test.
     pub fn contains(&self, point: &Point) -> bool {
-        let coordinates = point.coordinates();
-        let allowed =
-            self.space.axes.iter().zip(coordinates).zip(&self.shape.fixed).all(|((axis, own), fixed)| {
-                match fixed {
-                    _ if !axis.is_active(coordinates) => !own.is_active(),
-                    Some(fixed) => agree(fixed, own),
-                    None => axis.allows(own),
-                }
-            });
-        allowed && self.space.pool.as_ref().is_none_or(|pool| pool.find(coordinates).is_some())
-    }
-
-    pub fn centre(&self, rng: &mut Rng) -> Point {
-        let middle = |axis: &super::axis::Axis| if axis.is_ordered() { 0.5 } else { rng.random() };
-        let unit: Vec<f64> = self.space.axes.iter().map(middle).collect();
-        self.at_unit(&unit, rng)
-    }
-
-    /// A feasible point, drawn nearly uniformly.
-    pub fn sample(&self, rng: &mut Rng) -> Point {
-        match &self.shape.listing {
-            Some(listing) => listing.points()[rng.random_range(..listing.len())].clone(),
-            None => self.complete(self.space.axes.iter().map(|axis| axis.quantile(rng.random())).collect()),
-        }
-    }
-
-    /// The feasible point for one number in [0, 1] per parameter.
-    pub fn at_unit(&self, unit: &[f64], rng: &mut Rng) -> Point {
-        let point =
-            self.complete(self.space.axes.iter().zip(unit).map(|(axis, u)| axis.quantile(*u)).collect());
-        if self.contains(&point) { point } else { self.sample(rng) }
-    }
-
-    /// A feasible point about `radius` away in each unit coordinate.
-    pub fn perturb(&self, point: &Point, radius: f64, rng: &mut Rng) -> Option<Point> {
-        let moved =
-            self.space.axes.iter().zip(point.coordinates()).map(|(axis, own)| axis.perturb(own, radius, rng));
-        Some(self.complete(moved.collect())).filter(|point| self.contains(point))
-    }
-
-    /// Feasible points that differ in one discrete parameter.
-    pub fn neighbours(&self, point: &Point, rng: &mut Rng) -> Vec<Point> {
-        let mut found = Vec::new();
-        for (index, (axis, own)) in self.space.axes.iter().zip(point.coordinates()).enumerate() {
-            let Some(count) = axis.levels().filter(|_| own.is_active() && !self.is_fixed(index)) else {
-                continue;
-            };
-            let at = axis.nearest_level(own);
-            let levels: Vec<u64> = if count <= 16 {
-                (0..count).collect()
-            } else {
-                (0..=count.ilog2())
-                    .flat_map(|power| [at.wrapping_sub(1 << power), at + (1 << power)])
-                    .collect()
-            };
-            for level in levels.into_iter().filter(|level| *level != at && *level < count) {
-                let mut coordinates = point.coordinates().to_vec();
-                coordinates[index] = axis.level(level);
-                found.extend(self.repair(&Point::new(coordinates), rng));
-            }
-        }
-        found
-    }
-
-    /// A feasible point near this one.
-    pub fn repair(&self, point: &Point, rng: &mut Rng) -> Option<Point> {
-        let mended = self.space.axes.iter().zip(point.coordinates());
-        let mended = mended
-            .map(|(axis, own)| if axis.allows(own) { own.clone() } else { axis.perturb(own, 0.0, rng) });
-        Some(self.complete(mended.collect())).filter(|point| self.contains(point))
+        self.shape.contains(self.space, point.coordinates())
+            && self.space.pool.as_ref().is_none_or(|pool| pool.find(point.coordinates()).is_some())
     }
 
     /// Every point, for a pool or a small finite region.
@@ -150,41 +58,136 @@ impl<'a> Region<'a> {
         self.shape.listing.clone()
     }
 
-    fn complete(&self, mut coordinates: Vec<Coordinate>) -> Point {
-        for &index in &self.space.order {
-            if !self.space.axes[index].is_active(&coordinates) {
-                coordinates[index] = Coordinate::Inactive;
-            } else if let Some(fixed) = &self.shape.fixed[index] {
-                coordinates[index] = fixed.clone();
+    /// The middle of the region, with unordered choices drawn at random.
+    pub fn centre(&self, rng: &mut Rng) -> Point {
+        let axes = &self.space.axes;
+        let mut middle: Vec<Coordinate> = axes
+            .iter()
+            .map(|axis| axis.quantile(if axis.is_ordered() { 0.5 } else { rng.random() }))
+            .collect();
+        // The nearest point of a mixture has equal parts, but that of an inequality is on its edge.
+        let is_equality = |formula: &Formula| matches!(formula, Formula::Compare(own) if own.is_equality());
+        if !self.space.rules.list.iter().all(|rule| is_equality(&rule.formula)) {
+            let samples: Vec<Point> = (0..CENTRE_SAMPLES).map(|_| self.sample(rng)).collect();
+            for &index in &self.shape.system.parameters {
+                let Some(scale) = axes[index].scale() else { continue };
+                let numbers = samples.iter().filter_map(|point| point.coordinates()[index].as_number());
+                let units: Vec<f64> = numbers.map(|number| scale.unit(number)).collect();
+                let mean = units.iter().sum::<f64>() / units.len().max(1) as f64;
+                middle[index] = Coordinate::Number(scale.round(scale.value((100.0 * mean).round() / 100.0)));
             }
         }
-        Point::new(coordinates)
+        self.settle(middle, usize::MAX, rng).unwrap_or_else(|| self.sample(rng))
     }
 
-    fn enumerate(&self) -> Option<Vec<Point>> {
-        let axes = &self.space.axes;
-        if let Some(pool) = &self.space.pool {
-            let with_context = |row: &Point| {
-                let mut coordinates = row.coordinates().to_vec();
-                for index in (0..axes.len()).filter(|index| !pool.given[*index]) {
-                    coordinates[index] = self.shape.fixed[index].clone().unwrap_or(axes[index].quantile(0.5));
-                }
-                Point::new(coordinates)
-            };
-            return Some(pool.rows.iter().map(with_context).filter(|point| self.contains(point)).collect());
+    /// A feasible point, drawn nearly uniformly.
+    pub fn sample(&self, rng: &mut Rng) -> Point {
+        match &self.shape.listing {
+            Some(listing) => listing.points()[rng.random_range(..listing.len())].clone(),
+            None => self.at_unit(&self.space.axes.iter().map(|_| rng.random()).collect::<Vec<_>>(), rng),
         }
-        let levels = |index: usize| if self.is_fixed(index) { Some(1) } else { axes[index].levels() };
-        let counts: Vec<u64> = (0..axes.len()).map(levels).collect::<Option<_>>()?;
-        let total: f64 = counts.iter().map(|count| *count as f64).product();
-        let point = |mut rest: u64| {
-            let digit = |(axis, count): (&super::axis::Axis, &u64)| {
-                let level = axis.level(rest % count);
-                rest /= count;
-                level
-            };
-            self.complete(axes.iter().zip(&counts).map(digit).collect())
-        };
-        (total <= MOST_LISTED)
-            .then(|| (0..total as u64).map(point).collect::<indexmap::IndexSet<_>>().into_iter().collect())
+    }
+
+    /// A feasible point for one number in [0, 1] per parameter. Well spread numbers give well spread points.
+    pub fn at_unit(&self, unit: &[f64], rng: &mut Rng) -> Point {
+        let draft: Vec<Coordinate> =
+            self.space.axes.iter().zip(unit).map(|(axis, own)| axis.quantile(*own)).collect();
+        if self.shape.system.parameters.is_empty() {
+            return self.settle(draft, ROWS_COMPARED, rng).expect("without rules, every draft has a point");
+        }
+        let mut solver = self.solver(rng);
+        let mut shares = unit.to_vec();
+        let rejections = if self.shape.is_roomy { REJECTIONS } else { 0 };
+        for attempt in 0..rejections + DRAWS {
+            let values =
+                if attempt < rejections { Some(solver.wish_at(&shares)) } else { solver.draw(&shares) };
+            if let Some(point) = values.and_then(|values| self.assemble(&draft, &values)) {
+                return point;
+            }
+            shares = solver.random_shares();
+        }
+        let settled =
+            solver.settle(&solver.wish_at(&shares)).and_then(|values| self.assemble(&draft, &values));
+        settled.or_else(|| self.assemble(&draft, &self.shape.anchor)).expect("the anchor is feasible")
+    }
+
+    /// A feasible point about `radius` away in each unit coordinate.
+    pub fn perturb(&self, point: &Point, radius: f64, rng: &mut Rng) -> Option<Point> {
+        let moved = self.space.axes.iter().zip(point.coordinates());
+        self.settle(moved.map(|(axis, own)| axis.perturb(own, radius, rng)).collect(), ROWS_COMPARED, rng)
+    }
+
+    /// A feasible point near this one, which is itself if it is feasible.
+    pub fn repair(&self, point: &Point, rng: &mut Rng) -> Option<Point> {
+        if self.contains(point) {
+            return Some(point.clone());
+        }
+        self.settle(self.draft(point, rng), usize::MAX, rng)
+    }
+
+    /// Up to `most` points that are not taken. It searches the whole region, so none means that none is left.
+    pub fn untried(&self, taken: &dyn Fn(&Point) -> bool, most: usize, rng: &mut Rng) -> Vec<Point> {
+        if let Some(listing) = &self.shape.listing {
+            let open: Vec<&Point> = listing.points().iter().filter(|point| !taken(point)).collect();
+            let chosen = rand::seq::index::sample(rng, open.len(), most.min(open.len()));
+            return chosen.into_iter().map(|index| open[index].clone()).collect();
+        }
+        let mut solver = self.solver(rng);
+        solver.fuel = UNTRIED_FUEL;
+        let shares = solver.random_shares();
+        let mut found = Vec::new();
+        solver.explore(&self.space.order, &solver.wish_at(&shares), &mut |values, _| {
+            let point = self.shape.point(self.space, values);
+            found.extend(Some(point).filter(|point| !taken(point) && self.contains(point)));
+            if found.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        found
+    }
+
+    pub(super) fn solver<'r>(&self, rng: &'r mut Rng) -> Solver<'_, 'r> {
+        Solver::new(self.space, &self.shape.system, rng)
+    }
+
+    /// A *draft* gives every parameter one of its own values, active or not, and may break any constraint.
+    pub(super) fn draft(&self, point: &Point, rng: &mut Rng) -> Vec<Coordinate> {
+        let coordinates = self.space.axes.iter().zip(point.coordinates());
+        coordinates
+            .map(|(axis, own)| if axis.allows(own) { own.clone() } else { axis.perturb(own, 0.0, rng) })
+            .collect()
+    }
+
+    pub(super) fn wish(&self, draft: &[Coordinate]) -> Vec<f64> {
+        let mut wish: Vec<f64> =
+            self.space.axes.iter().zip(draft).map(|(axis, own)| axis.variable(own)).collect();
+        wish.resize(self.space.rules.variables(), 1.0);
+        wish
+    }
+
+    /// The draft's own point, if that is feasible.
+    pub(super) fn accept(&self, mut draft: Vec<Coordinate>) -> Option<Point> {
+        self.shape.complete(self.space, &mut draft);
+        Some(Point::new(draft)).filter(|point| self.contains(point))
+    }
+
+    /// The point with a solver's values for the parameters that rules involve, if it is feasible.
+    pub(super) fn assemble(&self, draft: &[Coordinate], values: &[f64]) -> Option<Point> {
+        let mut draft = draft.to_vec();
+        for &index in &self.shape.system.parameters {
+            draft[index] = self.space.axes[index].coordinate(values[index]);
+        }
+        self.accept(draft)
+    }
+
+    /// A feasible point near the draft. In a pool, the nearest of so many `rows`.
+    pub(super) fn settle(&self, mut draft: Vec<Coordinate>, rows: usize, rng: &mut Rng) -> Option<Point> {
+        if let Some(listing) = self.shape.listing.as_ref().filter(|_| self.space.is_pool()) {
+            return Some(listing.nearest(self.space, &Point::new(draft), rows, rng));
+        }
+        if self.shape.system.parameters.is_empty() {
+            self.shape.complete(self.space, &mut draft);
+            return Some(Point::new(draft));
+        }
+        self.accept(draft.clone())
+            .or_else(|| self.assemble(&draft, &self.solver(rng).settle(&self.wish(&draft))?))
     }
 }

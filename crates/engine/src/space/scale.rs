@@ -1,3 +1,4 @@
+use super::constraint::Interval;
 use super::decimal::{places_for, places_of, to_digits, to_places};
 
 /// Significant digits of a continuous value: few enough to read, enough to converge.
@@ -109,10 +110,7 @@ impl Scale {
     pub fn round(&self, number: f64) -> f64 {
         match self.spacing {
             Spacing::Continuous { .. } if number <= self.min || number >= self.max => number,
-            Spacing::Continuous { places } if self.log => {
-                to_places(number, places.max(places_for(number, DIGITS)))
-            }
-            Spacing::Continuous { places } => to_places(number, places),
+            Spacing::Continuous { places } => to_places(number, self.places_at(number, places)),
             _ => self.level(self.nearest_level(number)),
         }
         .clamp(self.min, self.max)
@@ -158,22 +156,72 @@ impl Scale {
         }
     }
 
-    /// The value at a quantile of the scale. The end levels get as large a share as their neighbours.
-    pub fn quantile(&self, share: f64) -> f64 {
-        match (&self.spacing, self.levels()) {
-            (Spacing::Steps { step, .. }, _) if self.log => {
-                let (low, high) = ((self.min - step / 2.0).max(self.min / 2.0), self.max + step / 2.0);
-                self.round(low * (high / low).powf(share))
+    /// How fast the value grows with the unit coordinate.
+    pub fn slope(&self, number: f64) -> f64 {
+        match &self.spacing {
+            Spacing::Listed { values, units } if values.len() > 1 => {
+                let right = segment(values, number);
+                (values[right] - values[right - 1]) / (units[right] - units[right - 1])
             }
-            (_, Some(count)) => self.level(((share * count as f64) as u64).min(count - 1)),
-            (_, None) => self.round(self.value(share)),
+            _ if self.log => number.max(self.min) * (self.max / self.min).ln(),
+            _ => self.max - self.min,
+        }
+    }
+
+    /// The distance between the values that may be suggested near `number`.
+    pub fn gap(&self, number: f64) -> f64 {
+        match &self.spacing {
+            Spacing::Continuous { places } => 10f64.powi(-self.places_at(number.max(self.min), *places)),
+            Spacing::Steps { step, .. } => *step,
+            Spacing::Listed { values, .. } if values.len() == 1 => 1.0,
+            Spacing::Listed { values, .. } => {
+                values[segment(values, number)] - values[segment(values, number) - 1]
+            }
+        }
+    }
+
+    fn places_at(&self, number: f64, places: i32) -> i32 {
+        if self.log { places.max(places_for(number, DIGITS)) } else { places }
+    }
+
+    /// The value a whole number of gaps away, or the end of the range.
+    pub fn shift(&self, number: f64, gaps: f64) -> f64 {
+        match self.levels() {
+            Some(count) => self.level(((self.nearest_level(number) as f64 + gaps) as u64).min(count - 1)),
+            None => self.round(number + gaps * self.gap(number)),
+        }
+    }
+
+    /// The value at a quantile of the scale.
+    pub fn quantile(&self, share: f64) -> f64 {
+        self.round(self.quantile_within(Interval::new(self.min, self.round(self.max)), share))
+    }
+
+    /// The value at a quantile of a part of the scale, not yet rounded. It may lie up to half a step outside, so
+    /// that the end levels get as large a share as their neighbours.
+    pub fn quantile_within(&self, range: Interval, share: f64) -> f64 {
+        if let Spacing::Listed { .. } = self.spacing {
+            let (first, last) = (self.nearest_level(range.low), self.nearest_level(range.high));
+            return self.level(last.min(first + (share * (last - first + 1) as f64) as u64));
+        }
+        let pad = self.step().unwrap_or(0.0) / 2.0;
+        let (low, high) = (range.low - pad, range.high + pad);
+        match low.max(range.low / 2.0) {
+            _ if share >= 1.0 => high,
+            low if self.log => low * (high / low).powf(share),
+            _ => low + share * (high - low),
         }
     }
 }
 
+/// The right end of the segment, between two or more increasing knots, that is nearest to `at`.
+fn segment(knots: &[f64], at: f64) -> usize {
+    knots.partition_point(|&knot| knot < at).clamp(1, knots.len() - 1)
+}
+
 /// The broken line through two or more points with increasing `from`, extended at both ends.
 fn interpolate(from: &[f64], to: &[f64], at: f64) -> f64 {
-    let right = from.partition_point(|&knot| knot < at).clamp(1, from.len() - 1);
+    let right = segment(from, at);
     let share = (at - from[right - 1]) / (from[right] - from[right - 1]);
     to[right - 1] + share * (to[right] - to[right - 1])
 }

@@ -1,0 +1,114 @@
+//! Quasi-Newton ascent under constraints, which it meets only through a projection.
+
+use std::collections::VecDeque;
+
+use asktell_model::Stop;
+
+use super::Score;
+use crate::space::Slide;
+use crate::space::vector::{add_scaled, dot, normalize};
+
+const MEMORY: usize = 8;
+/// The length of the step whose projection shows which part of the gradient can be followed.
+const PROBE: f64 = 1e-5;
+
+/// Features, with their score, its gradient, and the part of the gradient that stays feasible.
+struct Foothold {
+    x: Vec<f64>,
+    value: f64,
+    gradient: Vec<f64>,
+    tangent: Vec<f64>,
+}
+
+/// L-BFGS on the tangent gradient. While the ascent stays on one face or curved boundary this is the usual
+/// method within it; projection carries it onto other faces, and exactly into vertices.
+pub(super) fn ascend(score: &mut dyn Score, slide: &mut Slide, stop: Stop) -> Vec<f64> {
+    let mut here = Foothold::at(slide.start.clone(), score);
+    here.find_tangent(slide);
+    let mut memory: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
+    let (mut evaluations, mut stalls, mut stride) = (1, 0, stop.first_step);
+    while here.value.is_finite() && stalls < 2 {
+        let direction = direction(&here.tangent, &memory, stride);
+        let mut length = 1.0;
+        let reached = loop {
+            let mut x = here.x.clone();
+            add_scaled(&mut x, length, &direction);
+            evaluations += 1;
+            let is_feasible = slide.project(&mut x);
+            let promised = dot(&here.gradient, &x) - dot(&here.gradient, &here.x);
+            if evaluations > stop.evaluations
+                || promised.is_nan()
+                || (is_feasible && promised <= 1e-3 * stop.gain)
+            {
+                break None;
+            }
+            match is_feasible.then(|| Foothold::at(x, score)) {
+                Some(there) if there.value >= here.value + 1e-4 * promised => break Some(there),
+                Some(there) => length *= (0.5 * promised / (promised + here.value - there.value)).max(0.1),
+                None => length *= 0.25,
+            }
+        };
+        let Some(mut there) = reached else {
+            // A new face can bend a quasi-Newton step downhill, but never a gradient step.
+            stalls += if memory.is_empty() { 2 } else { 1 };
+            memory.clear();
+            continue;
+        };
+        there.find_tangent(slide);
+        let step: Vec<f64> = there.x.iter().zip(&here.x).map(|(to, from)| to - from).collect();
+        let fall: Vec<f64> = here.tangent.iter().zip(&there.tangent).map(|(from, to)| from - to).collect();
+        stride = 3.0 * dot(&step, &step).sqrt();
+        if dot(&step, &fall) > 1e-6 * dot(&step, &here.tangent) {
+            memory.truncate(MEMORY - 1);
+            memory.push_front((step, fall));
+        } else {
+            // With no curvature to go by, strides grow until they meet some.
+            memory.clear();
+        }
+        stalls = if there.value - here.value < stop.gain { stalls + 1 } else { 0 };
+        here = there;
+    }
+    here.x
+}
+
+impl Foothold {
+    fn at(x: Vec<f64>, score: &mut dyn Score) -> Self {
+        let mut gradient = vec![0.0; x.len()];
+        let value = score.add_gradient(&x, &mut gradient);
+        Self { x, value, gradient, tangent: Vec::new() }
+    }
+
+    fn find_tangent(&mut self, slide: &mut Slide) {
+        self.tangent = (self.gradient.iter().zip(&slide.bounds))
+            .map(|(slope, (low, high))| if low < high { *slope } else { 0.0 })
+            .collect();
+        let length = PROBE / dot(&self.tangent, &self.tangent).sqrt();
+        let mut probe = self.x.clone();
+        add_scaled(&mut probe, length, &self.tangent);
+        if length.is_finite() && slide.project(&mut probe) {
+            self.tangent = probe.iter().zip(&self.x).map(|(to, from)| (to - from) / length).collect();
+        }
+    }
+}
+
+/// The two-loop recursion over steps and the falls in gradient along them, newest first.
+fn direction(tangent: &[f64], memory: &VecDeque<(Vec<f64>, Vec<f64>)>, stride: f64) -> Vec<f64> {
+    let mut direction = tangent.to_vec();
+    let mut shares = Vec::with_capacity(memory.len());
+    for (step, fall) in memory {
+        let share = dot(step, &direction) / dot(step, fall);
+        add_scaled(&mut direction, -share, fall);
+        shares.push(share);
+    }
+    let scale = match memory.front() {
+        Some((step, fall)) => dot(step, fall) / dot(fall, fall),
+        None if normalize(&mut direction) > 0.0 => stride,
+        None => return vec![0.0; tangent.len()],
+    };
+    direction.iter_mut().for_each(|own| *own *= scale);
+    for ((step, fall), share) in memory.iter().zip(shares).rev() {
+        let correction = share - dot(fall, &direction) / dot(step, fall);
+        add_scaled(&mut direction, correction, step);
+    }
+    direction
+}
