@@ -23,12 +23,14 @@ pub struct Prediction {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PredictRequest {
+    #[schema(value_type = Vec<IndexMap<String, crate::Value>>)]
     pub points: Vec<Params>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PredictResponse {
     /// One entry per point. An outcome with no results yet is left out.
+    #[schema(value_type = Vec<IndexMap<String, Prediction>>)]
     pub predictions: Vec<Predictions>,
 }
 
@@ -47,6 +49,7 @@ pub struct Best {
 /// The settings that the model expects to be best.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Optimum {
+    #[schema(value_type = IndexMap<String, crate::Value>)]
     pub params: Params,
     pub outcomes: Predictions,
 }

@@ -16,6 +16,7 @@ pub struct AskRequest {
     /// The trials expire after this long without a heartbeat. By default they never do.
     pub lease_seconds: Option<f64>,
     /// Values imposed on these trials.
+    #[schema(value_type = Option<indexmap::IndexMap<String, crate::Value>>)]
     pub fixed: Option<Params>,
     /// Parameters whose values are chosen once for the whole batch.
     pub shared: Option<Vec<String>>,

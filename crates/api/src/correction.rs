@@ -11,9 +11,11 @@ use crate::{Measurement, Metadata, Numbers, Params, TrialState};
 #[serde(deny_unknown_fields)]
 pub struct Correction {
     /// Merged over the trial's settings.
+    #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub params: Option<Params>,
     /// Each replaces the outcome of that name, with its replicates and standard error.
     pub outcomes: Option<IndexMap<String, Measurement>>,
+    #[schema(value_type = Option<IndexMap<String, f64>>)]
     pub std_errors: Option<Numbers>,
     /// Outcomes to withdraw, as if they had not been measured yet.
     pub remove_outcomes: Option<Vec<String>>,

@@ -13,6 +13,7 @@ pub struct HeartbeatRequest {
     /// How far the trial has come, such as an epoch or a cycle. Needed with `outcomes`.
     pub step: Option<f64>,
     /// Intermediate values at `step`.
+    #[schema(value_type = Option<indexmap::IndexMap<String, f64>>)]
     pub outcomes: Option<Numbers>,
     /// A new length for the lease. By default it is renewed for as long as it was given.
     pub lease_seconds: Option<f64>,

@@ -10,6 +10,7 @@ use crate::{Params, Value};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Posterior {
     /// Equally weighted draws.
+    #[schema(value_type = Vec<IndexMap<String, Value>>)]
     pub samples: Vec<Params>,
     /// By parameter name.
     pub marginals: IndexMap<String, Marginal>,
@@ -70,6 +71,7 @@ pub struct ThresholdRegion {
     /// The upper end of the 95% interval of `probability`.
     pub high: Option<f64>,
     /// Draws from the priors, given that the outcome exceeds `value`.
+    #[schema(value_type = Vec<IndexMap<String, Value>>)]
     pub samples: Vec<Params>,
     pub reason: String,
 }

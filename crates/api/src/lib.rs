@@ -6,6 +6,7 @@ mod analysis;
 mod ask;
 mod correction;
 mod event;
+mod export;
 mod heartbeat;
 mod inference;
 mod json;
@@ -21,6 +22,7 @@ pub use analysis::{Best, Optimum, PredictRequest, PredictResponse, Prediction, P
 pub use ask::{AskRequest, AskResponse, AskStatus};
 pub use correction::Correction;
 pub use event::{Event, EventPage, EventType, TrialHistory};
+pub use export::{CandidatesResponse, ImportResponse, StudyExport};
 pub use heartbeat::{HeartbeatRequest, HeartbeatResponse};
 pub use inference::{CredibleInterval, Marginal, Posterior, ThresholdRegion};
 pub use json::{explain, from_json, from_value};

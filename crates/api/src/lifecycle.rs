@@ -62,6 +62,7 @@ pub struct PatchControls {
     /// Stop or resume handing out trials.
     pub paused: Option<bool>,
     /// The value that each new parameter had in the trials so far.
+    #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub past_values: Option<Params>,
     /// Fields of the definition to remove, such as `max_trials`.
     pub unset: Option<Vec<String>>,

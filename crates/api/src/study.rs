@@ -15,8 +15,10 @@ pub struct StudyDefinition {
     /// Conditions that every suggestion meets, such as `a + b == 1`.
     pub constraints: Option<Vec<String>>,
     /// Suggest only these settings. A row may add `_id`, and values already known for an outcome.
+    #[schema(value_type = Option<Vec<indexmap::IndexMap<String, crate::Value>>>)]
     pub candidates: Option<Vec<Params>>,
     /// Values imposed on every suggestion.
+    #[schema(value_type = Option<indexmap::IndexMap<String, crate::Value>>)]
     pub fixed: Option<Params>,
     /// Allow suggesting the settings of a finished trial again.
     pub allow_repeats: Option<bool>,

@@ -13,8 +13,10 @@ pub struct TellRequest {
     /// The `id` that the ask gave. Leave it out for an experiment that was never asked for.
     pub trial: Option<i64>,
     /// What was really run, merged over the suggestion.
+    #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub params: Option<Params>,
     pub outcomes: Option<IndexMap<String, Measurement>>,
+    #[schema(value_type = Option<IndexMap<String, f64>>)]
     pub std_errors: Option<Numbers>,
     pub cost: Option<f64>,
     pub state: Option<TrialState>,
@@ -41,10 +43,14 @@ pub struct ResultsRequest {
     pub dry_run: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ResultsResponse {
     /// The trial of each result, in order.
     pub trials: Vec<Trial>,
+    /// How many of them are new.
+    pub added: usize,
+    /// How many were there before and have changed. The rest were already known.
+    pub updated: usize,
     pub warnings: Vec<String>,
     pub dry_run: bool,
 }

@@ -15,16 +15,20 @@ pub struct Trial {
     pub number: u64,
     pub state: TrialState,
     /// The settings that were really run, which are the suggested ones unless a tell said otherwise.
+    #[schema(value_type = indexmap::IndexMap<String, Value>)]
     pub params: Params,
     /// The suggested settings, where they differ from `params`.
+    #[schema(value_type = Option<indexmap::IndexMap<String, Value>>)]
     pub suggested: Option<Params>,
     /// The `_id` of the row of `candidates` that was suggested.
     pub candidate: Option<Value>,
     /// Measured values; for replicates, their mean.
     #[serde(default)]
+    #[schema(value_type = indexmap::IndexMap<String, f64>)]
     pub outcomes: Numbers,
     /// The standard error of each value in `outcomes`, as told or as estimated from replicates.
     #[serde(default, skip_serializing_if = "Numbers::is_empty")]
+    #[schema(value_type = indexmap::IndexMap<String, f64>)]
     pub std_errors: Numbers,
     /// The single measurements behind each outcome that was told as a list.
     #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
@@ -37,6 +41,7 @@ pub struct Trial {
     #[serde(default)]
     pub excluded: bool,
     /// What the model expected when it suggested the trial.
+    #[schema(value_type = Option<indexmap::IndexMap<String, crate::Prediction>>)]
     pub predicted: Option<Predictions>,
     /// Why these settings were suggested.
     pub reason: Option<String>,
@@ -64,6 +69,7 @@ pub struct Trial {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Progress {
     pub step: f64,
+    #[schema(value_type = indexmap::IndexMap<String, f64>)]
     pub outcomes: Numbers,
 }
 

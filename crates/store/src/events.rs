@@ -1,4 +1,4 @@
-use asktell_api::Event;
+use asktell_api::{Event, Trial};
 use sqlx::AnyConnection;
 
 use crate::rows::{crunch, decode, encode, pack};
@@ -12,6 +12,15 @@ impl Store {
         let after = i64::try_from(after).unwrap_or(i64::MAX);
         let select = sqlx::query_scalar(select).bind(study).bind(after).bind(limit as i64);
         read(select.fetch_all(&self.readers).await?).await
+    }
+
+    /// The trials that were ever corrected, as they were at each of their changes.
+    pub async fn corrected_trials(&self, study: i64) -> Result<Vec<Trial>> {
+        let select = r#"SELECT document FROM events WHERE trial_id IN
+            (SELECT trial_id FROM events WHERE study_id = $1 AND substr(document, 1, 60) LIKE '%"type":"corrected"%')
+            ORDER BY revision"#;
+        let events = read(sqlx::query_scalar(select).bind(study).fetch_all(&self.readers).await?).await?;
+        Ok(events.into_iter().filter_map(|event| event.trial).collect())
     }
 
     /// Every event of one trial, oldest first.

@@ -13,6 +13,7 @@ mod replies;
 mod rows;
 mod studies;
 mod tokens;
+mod transfer;
 mod trials;
 mod turn;
 mod versions;
@@ -26,6 +27,7 @@ pub use lock::{Commit, StudyLock};
 pub use replies::{Key, Reply};
 pub use studies::{Created, Listing, Moved};
 pub use tokens::{Digest, Secret, Token, TokenRole};
+pub use transfer::WholeStudy;
 pub use turn::TURN_MILLISECONDS;
 pub use versions::Version;
 

@@ -151,7 +151,7 @@ impl Store {
 }
 
 /// Records the event and the reply of a change to the study's row, and commits.
-async fn conclude(
+pub(crate) async fn conclude(
     mut transaction: Transaction<'static, Any>,
     id: i64,
     kind: EventType,

@@ -21,6 +21,14 @@ pub(crate) struct EncodedVersion {
 }
 
 impl Version {
+    /// The version that an edit to `definition` makes.
+    pub fn followed_by(&self, definition: StudyDefinition) -> Self {
+        let earlier =
+            self.definition.outcomes.iter().map(|outcome| &outcome.name).chain(&self.former_outcomes);
+        let former = earlier.filter(|name| definition.outcomes.iter().all(|outcome| outcome.name != **name));
+        Self { former_outcomes: former.cloned().collect(), definition }
+    }
+
     pub(crate) async fn encode(mut self) -> EncodedVersion {
         let candidates = self.definition.candidates.take();
         crunch(candidates.as_ref().map_or(0, Vec::len), move || EncodedVersion {

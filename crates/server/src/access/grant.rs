@@ -61,7 +61,7 @@ fn needed_role(method: &Method, route: &str) -> TokenRole {
     match route.split_once("/{name}/").map_or(route, |(_, call)| call) {
         _ if method.is_safe() => TokenRole::Reader,
         "predict" | super::sign_in::SIGN_OUT => TokenRole::Reader,
-        "ask" | "tell" | "results" | "trials/{id}" | "trials/{id}/heartbeat" => TokenRole::Worker,
+        "ask" | "ask.csv" | "tell" | "results" | "trials/{id}" | "trials/{id}/heartbeat" => TokenRole::Worker,
         _ => TokenRole::Admin,
     }
 }

@@ -5,7 +5,9 @@ mod events;
 mod extract;
 mod health;
 mod openapi;
+mod openapi_3_0;
 mod studies;
+mod tables;
 mod trials;
 
 use std::sync::Arc;
@@ -38,7 +40,13 @@ fn api() -> OpenApiRouter<Service> {
         .routes(routes!(studies::purge))
         .routes(routes!(trials::ask))
         .routes(routes!(trials::tell))
-        .routes(routes!(trials::import))
+        .routes(routes!(tables::results))
+        .routes(routes!(tables::candidates))
+        .routes(routes!(tables::ask))
+        .routes(routes!(tables::plate))
+        .routes(routes!(tables::trials))
+        .routes(routes!(tables::export))
+        .routes(routes!(tables::import))
         .routes(routes!(trials::list))
         .routes(routes!(trials::read, trials::correct))
         .routes(routes!(trials::heartbeat))

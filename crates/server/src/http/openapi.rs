@@ -42,8 +42,13 @@ pub fn document() -> OpenApi {
 
 pub(super) fn pages() -> SwaggerUi {
     // The default validator is a service on the internet.
-    let config = Config::default().validator_url("none");
-    SwaggerUi::new("/docs").url("/openapi.json", document()).config(config)
+    let config = Config::from("/openapi.json").validator_url("none");
+    let document = document();
+    let older = super::openapi_3_0::downgraded(&document);
+    SwaggerUi::new("/docs")
+        .url("/openapi.json", document)
+        .external_url_unchecked("/openapi-3.0.json", older)
+        .config(config)
 }
 
 fn add_idempotency_key(operation: &mut Operation) {

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use asktell_api::{
-    AskRequest, AskResponse, Correction, HeartbeatRequest, HeartbeatResponse, ResultsRequest,
-    ResultsResponse, TellRequest, Trial, TrialHistory, TrialPage, TrialState,
+    AskRequest, AskResponse, Correction, HeartbeatRequest, HeartbeatResponse, TellRequest, Trial,
+    TrialHistory, TrialPage, TrialState,
 };
 use axum::Json;
 use axum::extract::State;
@@ -43,31 +43,6 @@ pub(super) async fn tell(
     Body(request): Body<TellRequest>,
 ) -> Result<Json<Trial>> {
     service.tell(&path.name, &caller, request).await.map(Json)
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(super) struct ImportQuery {
-    /// Check the results and store nothing.
-    dry_run: Option<bool>,
-}
-
-/// Tell many results, all or none
-#[utoipa::path(
-    post, path = "/v1/studies/{name}/results", operation_id = "import_results", tag = "trials",
-    params(StudyPath, ImportQuery), request_body = ResultsRequest,
-    responses((status = 200, description = "The trial of each result", body = ResultsResponse))
-)]
-pub(super) async fn import(
-    State(service): State<Service>,
-    path: StudyPath,
-    Query(query): Query<ImportQuery>,
-    caller: Caller,
-    Body(mut request): Body<ResultsRequest>,
-) -> Result<Response> {
-    request.dry_run = request.dry_run.max(query.dry_run);
-    large_json(service.import(&path.name, &caller, request).await?).await
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 
 /// Definitions, imports and points to predict.
 const LARGEST_BODY: usize = 64 << 20;
+/// A whole study, with its history.
+const LARGEST_EXPORT: usize = MEMORY;
 /// An ask, or anything about one trial.
 const LARGEST_SMALL_BODY: usize = 4 << 20;
 /// What anybody may send, with no token.
@@ -47,8 +49,13 @@ pub(crate) async fn receive(State(receiver): State<Receiver>, request: Request, 
 fn limit(route: &str) -> usize {
     if crate::access::is_public(route) {
         LARGEST_PUBLIC_BODY
-    } else if ["/ask", "/tell", "/heartbeat", "/trials/{id}"].iter().any(|end| route.ends_with(end)) {
+    } else if ["/ask", "/ask.csv", "/tell", "/heartbeat", "/trials/{id}"]
+        .iter()
+        .any(|end| route.ends_with(end))
+    {
         LARGEST_SMALL_BODY
+    } else if route.ends_with("/import") {
+        LARGEST_EXPORT
     } else {
         LARGEST_BODY
     }

@@ -97,9 +97,7 @@ fn patched(old: &Version, patch: &StudyPatch) -> Result<Version> {
         return Err(Error::invalid("name", "a study cannot be renamed; leave `name` out"));
     }
     definition.seed = definition.seed.or(old.definition.seed);
-    let earlier = old.definition.outcomes.iter().map(|outcome| &outcome.name).chain(&old.former_outcomes);
-    let former = earlier.filter(|name| definition.outcomes.iter().all(|outcome| outcome.name != **name));
-    Ok(Version { former_outcomes: former.cloned().collect(), definition })
+    Ok(old.followed_by(definition))
 }
 
 impl Draft<'_> {

@@ -14,6 +14,8 @@ mod queue;
 mod results;
 mod state;
 mod studies;
+mod tables;
+mod transfer;
 mod trials;
 mod turn;
 mod writer;
@@ -28,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::cache::Cache;
+pub(crate) use self::tables::Upload;
 pub(crate) use self::trials::TrialFilter;
 use crate::access::Grant;
 use crate::error::{Error, Result};

@@ -128,7 +128,8 @@ impl Draft<'_> {
     ) -> Result<ResultsResponse> {
         let (mark, mut judge) = (self.mark(), Cow::Borrowed(self.state.recent_optimizer()));
         let mut response =
-            ResultsResponse { trials: Vec::with_capacity(results.len()), warnings: Vec::new(), dry_run };
+            ResultsResponse { trials: Vec::with_capacity(results.len()), dry_run, ..Default::default() };
+        let revision = self.commit.head.revision;
         let (mut refusal, mut problems) = (None::<Error>, Vec::new());
         for (index, request) in results.iter().enumerate() {
             match self.tell(request, &judge) {
@@ -139,6 +140,8 @@ impl Draft<'_> {
                     if trial.number <= ENOUGH_TO_JUDGE {
                         judge.to_mut().record(&trial);
                     }
+                    response.added += usize::from(request.trial.is_none());
+                    response.updated += usize::from(request.trial.is_some() && trial.revision > revision);
                     response.trials.push(trial);
                 }
                 Err(mut error) => {

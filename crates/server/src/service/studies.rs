@@ -13,7 +13,7 @@ use crate::pool::Urgency;
 const LONGEST_NAME: usize = 100;
 const MOST_SOURCES: usize = 16;
 /// Where checks of new definitions queue on the pool. No study has this id.
-const NEW_STUDIES: i64 = 0;
+pub(super) const NEW_STUDIES: i64 = 0;
 
 impl Service {
     /// Also says whether this request created it.
@@ -142,7 +142,7 @@ fn conclude(
 }
 
 /// A name must survive as one segment of a path, through any client and proxy.
-fn check_name(name: &str) -> Result<()> {
+pub(super) fn check_name(name: &str) -> Result<()> {
     let fault = if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
         format!("must have 1 to {LONGEST_NAME} characters")
     } else if name.trim() != name {

@@ -40,6 +40,16 @@ pub(super) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String
     }
 }
 
+/// `row 3`, or `rows 3, 4 and 9 more`.
+pub(super) fn rows_named(numbers: &[usize]) -> String {
+    format!(
+        "{} {}",
+        if numbers.len() == 1 { "row" } else { "rows" },
+        listed(numbers.iter().map(usize::to_string))
+    )
+    .replace('`', "")
+}
+
 /// Collects the faults of a table, so that one upload reports many.
 #[derive(Default)]
 pub(crate) struct Faults {

@@ -1,7 +1,8 @@
 //! Spreadsheets in and out. Everything here is a pure function of its input.
 //!
 //! A file becomes sheets of cells (`delimited`, `workbook`), the study's own names find the table in
-//! them (`header`), and its cells become typed values (`column`, `number`).
+//! them (`header`), and its cells become typed values (`column`, `number`). Rows of results
+//! are then compared with the trials that the study has (`reconcile`).
 
 mod candidates;
 mod cell;
@@ -12,6 +13,7 @@ mod formula;
 mod header;
 mod number;
 mod propose;
+mod reconcile;
 mod results;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,8 @@ mod write;
 
 pub use candidates::{Candidates, read_candidates};
 pub use propose::{Proposal, propose_study};
+pub(crate) use reconcile::{Known, reconcile};
+pub(crate) use results::locate_result;
 pub use results::{ResultRow, ResultTable, read_results};
 pub use write::{plate_csv, trials_csv};
 

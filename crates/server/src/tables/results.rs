@@ -60,6 +60,18 @@ pub fn read_results(definition: &StudyDefinition, file: &TableFile) -> TableResu
     faults.or(ResultTable { rows, warnings })
 }
 
+/// Points a fault found at `row 3.outcomes.y` to the table's own column.
+pub(crate) fn locate_result(problem: FieldProblem) -> FieldProblem {
+    let Some((row, field)) = problem.path.split_once('.') else { return problem };
+    let column = match field.split_once('.') {
+        Some(("std_errors", outcome)) => std_error_column(outcome),
+        Some((_, name)) => name.to_owned(),
+        None if matches!(field, "params" | "outcomes") => return FieldProblem::new(row, problem.message),
+        None => format!("_{field}"),
+    };
+    FieldProblem::new(format!("{row}, column `{column}`"), problem.message)
+}
+
 fn read_row(definition: &StudyDefinition, table: &StudyTable, row: &Row, faults: &mut Faults) -> ResultRow {
     let params = table.params(row, faults);
     let mut tell = TellRequest {

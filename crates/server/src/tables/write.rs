@@ -1,5 +1,7 @@
 //! Trials as CSV.
 
+use std::borrow::Borrow;
+
 use asktell_api::{StudyDefinition, Trial, Value};
 use serde::Serialize;
 
@@ -27,14 +29,14 @@ fn if_used<'a>(name: &str, value: impl Fn(&Trial) -> Option<Value> + 'a) -> Colu
 }
 
 /// Trials to run, with blank cells for their outcomes.
-pub fn plate_csv(definition: &StudyDefinition, trials: &[Trial]) -> String {
+pub fn plate_csv(definition: &StudyDefinition, trials: &[impl Borrow<Trial>]) -> String {
     let mut columns = plate_columns(definition);
     columns.extend([always(STATE, |_| None), always(NOTE, |_| None)]);
     write(columns, trials)
 }
 
 /// All that was told about each trial, in a form that reads back exactly.
-pub fn trials_csv(definition: &StudyDefinition, trials: &[Trial]) -> String {
+pub fn trials_csv(definition: &StudyDefinition, trials: &[impl Borrow<Trial>]) -> String {
     let mut columns = plate_columns(definition);
     columns.push(always(STATE, |trial| serde_json::to_value(trial.state).ok()?.as_str().map(Value::from)));
     for name in definition.outcomes.iter().map(|outcome| &outcome.name) {
@@ -75,13 +77,15 @@ fn json(value: &impl Serialize) -> Option<Value> {
     serde_json::to_string(value).ok().map(Value::Text)
 }
 
-fn write(mut columns: Vec<Column>, trials: &[Trial]) -> String {
+fn write(mut columns: Vec<Column>, trials: &[impl Borrow<Trial>]) -> String {
     const IN_MEMORY: &str = "rows of one length can be written to memory";
-    columns.retain(|column| !column.optional || trials.iter().any(|trial| (column.value)(trial).is_some()));
+    columns.retain(|column| {
+        !column.optional || trials.iter().any(|trial| (column.value)(trial.borrow()).is_some())
+    });
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(columns.iter().map(|column| guard(&column.name))).expect(IN_MEMORY);
     for trial in trials {
-        let cells = columns.iter().map(|column| match (column.value)(trial) {
+        let cells = columns.iter().map(|column| match (column.value)(trial.borrow()) {
             None => String::new(),
             Some(Value::Text(text)) => guard(&text),
             Some(other) => other.to_string(),
