@@ -3,4 +3,7 @@
 #[macro_use]
 pub mod harness;
 
+mod cli;
 mod openapi;
+mod run;
+mod tables;

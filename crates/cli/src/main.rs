@@ -1,9 +1,20 @@
 //! The `asktell` executable.
 
+mod assignments;
 mod backup;
+mod demo;
+mod embedded;
+mod files;
 mod health;
+mod progress;
+mod remote;
+mod run;
 mod serve;
+mod show;
+mod studies;
 mod token;
+mod transfer;
+mod trials;
 
 use std::io;
 use std::process::ExitCode;
@@ -22,6 +33,16 @@ struct Cli {
 enum Command {
     /// Run the server
     Serve(serve::Args),
+    /// Watch simulated robots optimize a simulated battery electrolyte
+    Demo(demo::Args),
+    #[command(flatten)]
+    Studies(studies::Command),
+    #[command(flatten)]
+    Trials(trials::Command),
+    #[command(flatten)]
+    Transfer(transfer::Command),
+    /// Evaluate a study's trials with any program
+    Run(run::Args),
     /// Make, list and revoke access tokens
     Token(token::Args),
     /// Copy a SQLite database, even while it is in use
@@ -36,6 +57,11 @@ impl Command {
     async fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Serve(args) => serve::run(args).await,
+            Self::Demo(args) => demo::run(args).await,
+            Self::Studies(command) => command.run().await,
+            Self::Trials(command) => command.run().await,
+            Self::Transfer(command) => command.run().await,
+            Self::Run(args) => run::run(args).await,
             Self::Token(args) => token::run(args).await,
             Self::Backup(args) => backup::run(args).await,
             Self::Health(address) => health::run(address).await,

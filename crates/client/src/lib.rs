@@ -18,10 +18,14 @@
 //! ```
 
 mod error;
+mod files;
 mod study;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 pub use asktell_api as api;
 pub use error::Error;
+pub use files::TableUpload;
 pub use study::StudyClient;
 pub use transport::{Client, Options};

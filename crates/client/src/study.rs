@@ -1,8 +1,11 @@
 use asktell_api::{
-    AskRequest, AskResponse, Best, Params, PredictRequest, PredictResponse, Predictions, ResultsRequest,
-    ResultsResponse, StudyDefinition, TellRequest, Trial, TrialPage, TrialState,
+    AskRequest, AskResponse, Best, Correction, EventPage, HeartbeatRequest, HeartbeatResponse, Params,
+    PatchResponse, PredictRequest, PredictResponse, Predictions, ResultsRequest, ResultsResponse,
+    StudyDefinition, StudyPage, StudyPatch, StudyView, TellRequest, Trial, TrialHistory, TrialPage,
+    TrialState,
 };
 use reqwest::{Method, RequestBuilder};
+use serde::de::DeserializeOwned;
 
 use crate::{Client, Error};
 
@@ -20,6 +23,20 @@ impl Client {
         StudyClient { client: self.clone(), name: name.to_owned() }
     }
 
+    /// Every study, or every deleted one.
+    pub async fn studies(&self, deleted: bool) -> Result<Vec<StudyView>, Error> {
+        let (mut studies, mut after) = (Vec::new(), None);
+        loop {
+            let request = self.request(Method::GET, &["v1", "studies"]).query(&[("deleted", deleted)]);
+            let page: StudyPage = self.json(request.query(&[("after", after)])).await?;
+            studies.extend(page.studies);
+            after = page.next;
+            if after.is_none() {
+                return Ok(studies);
+            }
+        }
+    }
+
     /// Succeeds once the service is ready to take requests.
     pub async fn ready(&self) -> Result<(), Error> {
         self.bytes(self.request(Method::GET, &["readyz"])).await.map(drop)
@@ -29,7 +46,7 @@ impl Client {
 /// The calls on one study.
 #[derive(Clone, Debug)]
 pub struct StudyClient {
-    client: Client,
+    pub(crate) client: Client,
     name: String,
 }
 
@@ -38,8 +55,23 @@ impl StudyClient {
         &self.name
     }
 
-    pub async fn delete(&self) -> Result<(), Error> {
-        self.client.bytes(self.request(Method::DELETE, &[])).await.map(drop)
+    /// The study as it stands, without its candidates.
+    pub async fn get(&self) -> Result<StudyView, Error> {
+        self.read(&[]).await
+    }
+
+    pub async fn edit(&self, patch: &StudyPatch) -> Result<PatchResponse, Error> {
+        self.client.json(self.request(Method::PATCH, &[]).json(patch)).await
+    }
+
+    /// Frees the name. The study can be brought back until it is purged.
+    pub async fn delete(&self) -> Result<StudyView, Error> {
+        self.client.json(self.request(Method::DELETE, &[])).await
+    }
+
+    /// Brings back the study of this name that was deleted last.
+    pub async fn undelete(&self) -> Result<StudyView, Error> {
+        self.client.json(self.request(Method::POST, &["restore"])).await
     }
 
     pub async fn ask(&self, request: &AskRequest) -> Result<AskResponse, Error> {
@@ -56,7 +88,29 @@ impl StudyClient {
     }
 
     pub async fn trial(&self, id: i64) -> Result<Trial, Error> {
-        self.client.json(self.request(Method::GET, &["trials", &id.to_string()])).await
+        self.read(&["trials", &id.to_string()]).await
+    }
+
+    /// Replaces or excludes a result. The trial's history keeps the earlier one.
+    pub async fn correct(&self, id: i64, correction: &Correction) -> Result<Trial, Error> {
+        self.client.json(self.request(Method::PATCH, &["trials", &id.to_string()]).json(correction)).await
+    }
+
+    /// Renews a trial's lease and reports its progress.
+    pub async fn heartbeat(&self, id: i64, beat: &HeartbeatRequest) -> Result<HeartbeatResponse, Error> {
+        self.client
+            .json(self.request(Method::POST, &["trials", &id.to_string(), "heartbeat"]).json(beat))
+            .await
+    }
+
+    /// Every change to a trial.
+    pub async fn history(&self, id: i64) -> Result<TrialHistory, Error> {
+        self.read(&["trials", &id.to_string(), "history"]).await
+    }
+
+    /// A page of the changes since a revision.
+    pub async fn events(&self, after: u64) -> Result<EventPage, Error> {
+        self.client.json(self.request(Method::GET, &["events"]).query(&[("after", after)])).await
     }
 
     /// Up to `limit` trials that follow the cursor `after`.
@@ -86,7 +140,7 @@ impl StudyClient {
     }
 
     pub async fn best(&self) -> Result<Best, Error> {
-        self.client.json(self.request(Method::GET, &["best"])).await
+        self.read(&["best"]).await
     }
 
     pub async fn predict(&self, points: Vec<Params>) -> Result<Vec<Predictions>, Error> {
@@ -94,7 +148,11 @@ impl StudyClient {
         Ok(self.client.json::<PredictResponse>(request).await?.predictions)
     }
 
-    fn request(&self, method: Method, tail: &[&str]) -> RequestBuilder {
+    async fn read<T: DeserializeOwned>(&self, tail: &[&str]) -> Result<T, Error> {
+        self.client.json(self.request(Method::GET, tail)).await
+    }
+
+    pub(crate) fn request(&self, method: Method, tail: &[&str]) -> RequestBuilder {
         self.client.request(method, &[&["v1", "studies", &self.name], tail].concat())
     }
 }

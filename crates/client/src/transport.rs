@@ -1,4 +1,5 @@
 use std::fmt;
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, RETRY_AFTER};
@@ -82,6 +83,14 @@ impl Client {
         if server.scheme() == "http" {
             // Loading the system's certificates fails on machines that have none.
             http = http.tls_certs_only([]);
+        }
+        let is_local = |host: &str| {
+            host == "localhost"
+                || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        };
+        if server.host_str().is_some_and(is_local) {
+            // Clusters often set a proxy for everything, and its loopback is not ours.
+            http = http.no_proxy();
         }
         Ok(Self { http: http.build().map_err(Error::Setup)?, server, retry_for: options.retry_for })
     }
