@@ -42,6 +42,10 @@ pub struct Best {
     pub trials: Vec<Trial>,
     /// The model's optimum, which may not have been run.
     pub predicted: Option<Optimum>,
+    /// With several objectives: the volume between the whole front and `reference`, in the objectives' units.
+    pub hypervolume: Option<f64>,
+    /// The reference point of `hypervolume`, by outcome. Set each outcome's `reference` to hold it fixed.
+    pub reference: Option<IndexMap<String, f64>>,
     /// How the trials were chosen, or why there are none.
     pub reason: String,
 }

@@ -11,6 +11,7 @@ mod heartbeat;
 mod inference;
 mod json;
 mod lifecycle;
+mod model;
 mod parameter;
 mod problem;
 mod study;
@@ -29,6 +30,7 @@ pub use json::{explain, from_json, from_value};
 pub use lifecycle::{
     PatchControls, PatchResponse, PurgeResponse, RestoreRequest, StudyPage, StudyPatch, StudyView,
 };
+pub use model::{KernelType, ModelOptions};
 pub use parameter::{Parameter, ParameterType};
 pub use problem::{FieldProblem, Problem, nearest_name};
 pub use study::{Goal, Outcome, Strategy, StrategyType, StudyDefinition};

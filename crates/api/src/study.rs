@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Metadata, Parameter, Params};
+use crate::{Metadata, ModelOptions, Parameter, Params};
 
 /// What can be varied and what is wanted.
 #[skip_serializing_none]
@@ -29,6 +29,7 @@ pub struct StudyDefinition {
     /// Makes suggestions repeatable. The service draws one if it is left out.
     pub seed: Option<u64>,
     pub strategy: Option<Strategy>,
+    pub model: Option<ModelOptions>,
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Metadata>,
 }
@@ -41,6 +42,13 @@ pub struct Outcome {
     pub name: String,
     /// Without a goal or a limit, the outcome is only recorded.
     pub goal: Option<Goal>,
+    /// The value that the goal is about.
+    pub value: Option<f64>,
+    /// With several objectives: the lowest and highest value of the part of the front that is wanted.
+    #[schema(value_type = Option<Vec<f64>>, min_items = 2, max_items = 2)]
+    pub prefer: Option<[f64; 2]>,
+    /// With several objectives: the worst value of any interest, from which hypervolume is measured.
+    pub reference: Option<f64>,
     /// A lower limit that a recommended trial must meet.
     pub min: Option<f64>,
     /// An upper limit that a recommended trial must meet.
@@ -53,6 +61,8 @@ pub struct Outcome {
 pub enum Goal {
     Minimize,
     Maximize,
+    /// Come as close to `value` as possible.
+    Target,
 }
 
 /// How suggestions are chosen, for experts.
@@ -66,7 +76,8 @@ pub struct Strategy {
     pub xi: Option<f64>,
     /// For `ucb`: the bound is the mean plus `sqrt(beta)` deviations. Default 3.24.
     pub beta: Option<f64>,
-    /// How many random draws a criterion averages over: maxima for `mes` and `gibbon` (default 10).
+    /// How many random draws a criterion averages over: maxima for `mes` and `gibbon` (default 10), points for
+    /// `ei2` (48), functions for `iago` (512) and trade-offs for `scalarized` (4).
     pub samples: Option<usize>,
 }
 
@@ -88,6 +99,14 @@ pub enum StrategyType {
     Mes,
     /// Max-value entropy search that allows for noise.
     Gibbon,
+    /// Expected integrated expected improvement.
+    Ei2,
+    /// The most information about where the optimum is.
+    Iago,
+    /// Expected hypervolume improvement, for several objectives.
+    Ehvi,
+    /// Random trade-offs between several objectives.
+    Scalarized,
     /// A scrambled Sobol sequence, with no model.
     Sobol,
     /// Independent random settings, with no model.

@@ -6,10 +6,13 @@
 mod analysis;
 mod criteria;
 mod fit;
+mod gain;
 mod history;
+mod known;
 mod models;
 mod optimizer;
 mod outcome;
+mod pareto;
 mod policy;
 mod search;
 pub mod space;

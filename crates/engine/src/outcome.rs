@@ -2,7 +2,10 @@
 
 use asktell_api::{FieldProblem, Goal, StudyDefinition};
 
+use crate::gain::Gain;
+
 const MOST_OUTCOMES: usize = 100;
+const MOST_OBJECTIVES: usize = 10;
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Debug)]
@@ -11,12 +14,80 @@ pub(crate) struct Outcome {
     pub goal: Option<Goal>,
     /// The lowest and highest acceptable values, infinite where there is no limit.
     pub limits: (f64, f64),
+    /// The value that the goal is about.
+    pub value: Option<f64>,
+    pub prefer: Option<[f64; 2]>,
+    reference: Option<f64>,
 }
 
 impl Outcome {
     /// Multiplying by this makes larger better.
     pub fn sign(&self) -> f64 {
         if self.goal == Some(Goal::Minimize) { -1.0 } else { 1.0 }
+    }
+
+    /// It is to be optimized.
+    pub fn is_objective(&self) -> bool {
+        matches!(self.goal, Some(Goal::Minimize | Goal::Maximize | Goal::Target))
+    }
+
+    /// How an objective's values are rated.
+    pub fn gain(&self) -> Gain {
+        match (self.goal, self.value) {
+            (Some(Goal::Target), Some(value)) => Gain { low: value, high: value },
+            (Some(Goal::Minimize), _) => Gain::MINIMIZE,
+            _ => Gain::MAXIMIZE,
+        }
+    }
+
+    /// The least gain of any interest, if the user gave one: the reference, or the worse end of `prefer`.
+    pub fn reference_gain(&self) -> Option<f64> {
+        let gain = self.gain();
+        self.reference.map(|value| gain.of(value)).or(self.prefer.map(|range| gain.over(range)[0]))
+    }
+
+    /// The faults in the fields that say what is wanted, by field.
+    fn aim_faults(&self, objectives: usize) -> Vec<(&'static str, String)> {
+        let mut faults = Vec::new();
+        match (self.goal, self.value) {
+            (Some(Goal::Target), None) => faults.push(("value", "give the value to aim for".to_owned())),
+            (Some(Goal::Target), Some(_)) | (_, None) => {}
+            _ => faults.push((
+                "value",
+                "this goal takes no value; leave it out, or use the goal `target`".to_owned(),
+            )),
+        }
+        for (field, is_given) in [("prefer", self.prefer.is_some()), ("reference", self.reference.is_some())]
+        {
+            if is_given && (objectives < 2 || !self.is_objective()) {
+                faults.push((
+                    field,
+                    "is only for one of several objectives; `min` and `max` limit any outcome".to_owned(),
+                ));
+            }
+        }
+        match self.prefer {
+            Some([low, high]) if low >= high => {
+                faults.push(("prefer", format!("must be [low, high], but {low} is not below {high}")))
+            }
+            Some([low, high]) if high <= self.limits.0 || low >= self.limits.1 => {
+                faults.push((
+                    "prefer",
+                    "lies outside `min` and `max`, so nothing in it is feasible; move it".to_owned(),
+                ));
+            }
+            _ => {}
+        }
+        let best = self
+            .prefer
+            .map_or(self.gain().ceiling(), |[low, high]| self.gain().over([low.min(high), high])[1]);
+        if self.reference.is_some_and(|reference| self.gain().of(reference) >= best) {
+            faults.push((
+                "reference",
+                "must be worse than the target, and than the best value in `prefer`".to_owned(),
+            ));
+        }
+        faults
     }
 
     pub fn is_limited(&self) -> bool {
@@ -55,17 +126,34 @@ pub(crate) fn define(study: &StudyDefinition, problems: &mut Vec<FieldProblem>) 
         if limits.0 >= limits.1 || limits.0.is_nan() || limits.1.is_nan() {
             refuse("min", format!("must be below `max`, but {} is not below {}", limits.0, limits.1));
         }
-        outcomes.push(Outcome { name: name.clone(), goal: given.goal, limits });
+        let (goal, value, prefer, reference) = (given.goal, given.value, given.prefer, given.reference);
+        outcomes.push(Outcome { name: name.clone(), goal, limits, value, prefer, reference });
+    }
+    let objectives = outcomes.iter().filter(|outcome| outcome.is_objective()).count();
+    for (index, outcome) in outcomes.iter().enumerate() {
+        let faults = outcome.aim_faults(objectives).into_iter();
+        problems.extend(
+            faults.map(|(field, fault)| FieldProblem::new(format!("outcomes[{index}].{field}"), fault)),
+        );
     }
     match outcomes.iter().filter(|outcome| outcome.goal.is_some()).count() {
         0 => problems.push(FieldProblem::new(
             "outcomes",
             r#"give an outcome a goal, such as {"name": "yield", "goal": "maximize"}"#,
         )),
-        1 => {}
-        _ => problems.push(FieldProblem::new("outcomes", "only one outcome may have a goal")),
+        1..=MOST_OBJECTIVES => {}
+        _ => problems.push(FieldProblem::new(
+            "outcomes",
+            format!("at most {MOST_OBJECTIVES} outcomes may have a goal; give the others a `min` or a `max`"),
+        )),
     }
     outcomes
+}
+
+/// There are several objectives, or a target.
+pub(crate) fn is_compound(outcomes: &[Outcome]) -> bool {
+    let mut objectives = outcomes.iter().filter(|outcome| outcome.is_objective());
+    objectives.next().is_some_and(|first| first.goal == Some(Goal::Target)) || objectives.next().is_some()
 }
 
 /// Names are column headers too, so they must survive a spreadsheet.

@@ -2,15 +2,27 @@
 
 use asktell_api::{FieldProblem, Strategy, StrategyType};
 
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, is_compound};
 
 /// The strategy's name on the wire.
 fn name(kind: StrategyType) -> String {
     serde_json::to_value(kind).ok().and_then(|name| name.as_str().map(str::to_owned)).expect("a plain name")
 }
 
-pub(crate) fn check(strategy: &Strategy, _outcomes: &[Outcome], problems: &mut Vec<FieldProblem>) {
+pub(crate) fn check(strategy: &Strategy, outcomes: &[Outcome], problems: &mut Vec<FieldProblem>) {
+    use StrategyType::*;
     check_options(strategy, problems);
+    let is_several = outcomes.iter().filter(|outcome| outcome.is_objective()).count() > 1;
+    let fault = match strategy.kind {
+        Ei | Pi | Ucb | Thompson | Mes | Gibbon | Ei2 | Iago if is_several => {
+            "serves one objective; for several, use `auto`, `ehvi` or `scalarized`"
+        }
+        Pi | Ucb | Thompson | Mes | Gibbon | Ei2 | Iago if is_compound(outcomes) => {
+            "seeks a maximum or a minimum; for a target, use `auto` or `ei`"
+        }
+        _ => return,
+    };
+    problems.push(FieldProblem::new("strategy.type", format!("`{}` {fault}", name(strategy.kind))));
 }
 
 fn check_options(strategy: &Strategy, problems: &mut Vec<FieldProblem>) {
@@ -19,7 +31,7 @@ fn check_options(strategy: &Strategy, problems: &mut Vec<FieldProblem>) {
     let options: [(_, _, _, &[StrategyType]); _] = [
         ("xi", strategy.xi, 0.0..=10.0, &[Pi]),
         ("beta", strategy.beta, 0.0..=10_000.0, &[Ucb]),
-        ("samples", count(strategy.samples), 1.0..=1024.0, &[Mes, Gibbon]),
+        ("samples", count(strategy.samples), 1.0..=1024.0, &[Mes, Gibbon, Ei2, Iago, Scalarized]),
     ];
     for (option, value, range, users) in options {
         let message = match value {

@@ -5,7 +5,7 @@ use rand::SeedableRng;
 
 use crate::outcome::{self, Outcome};
 use crate::space::{Rng, Space};
-use crate::{digest, strategy};
+use crate::{digest, known, strategy};
 
 /// A study definition that has been checked.
 #[derive(Debug)]
@@ -24,6 +24,9 @@ impl Study {
         let space = Space::new(&definition).map_err(|found| problems.extend(found));
         let outcomes = outcome::define(&definition, &mut problems);
         strategy::check(&definition.strategy.clone().unwrap_or_default(), &outcomes, &mut problems);
+        if let Some(options) = &definition.model {
+            known::check(options, &outcomes, &mut problems);
+        }
         if definition.max_trials == Some(0) {
             problems.push(FieldProblem::new("max_trials", "must be at least 1; leave it out for no limit"));
         }
@@ -50,7 +53,16 @@ impl Study {
 
     /// The indices of the outcomes that have a goal.
     pub(crate) fn objectives(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.outcomes.len()).filter(|index| self.outcomes[*index].goal.is_some())
+        (0..self.outcomes.len()).filter(|index| self.outcomes[*index].is_objective())
+    }
+
+    /// There are several objectives or a target, so one model's mean does not rank the results.
+    pub(crate) fn is_compound(&self) -> bool {
+        outcome::is_compound(&self.outcomes)
+    }
+
+    pub(crate) fn has_preference(&self) -> bool {
+        self.outcomes.iter().any(|outcome| outcome.prefer.is_some())
     }
 
     pub(crate) fn strategy(&self) -> StrategyType {

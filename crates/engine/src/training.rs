@@ -10,10 +10,10 @@ use crate::{Optimizer, digest};
 pub(crate) const MOST_MODELLED: usize = 800;
 
 impl Optimizer {
-    pub(crate) fn settings(&self, _outcome: usize) -> Settings {
+    pub(crate) fn settings(&self, outcome: usize) -> Settings {
         let feature = |kind| if kind == ColumnKind::Category { Feature::Category } else { Feature::Number };
         let features = self.study.space().columns().iter().map(|column| feature(column.kind)).collect();
-        Settings { features, may_warp: true }
+        self.study.settle(outcome, Settings { features, may_warp: true, ..Settings::default() })
     }
 
     /// An outcome's values among the first `results` results, signed so that larger is better.
@@ -22,7 +22,11 @@ impl Optimizer {
         let mut data = Data::new(self.study.space().columns().len());
         for record in self.history.results().take(results) {
             if let Some(measured) = record.values[outcome] {
-                data.push(&record.features, sign * measured.value, measured.error);
+                data.push(
+                    &record.features,
+                    sign * measured.value,
+                    self.study.standard_error(outcome, measured.error),
+                );
             }
         }
         data

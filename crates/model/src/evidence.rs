@@ -8,7 +8,7 @@ use crate::kernel::KernelGradient;
 use crate::lanes::{WIDTH, dot, padded};
 use crate::prior::Decoded;
 use crate::warp::{Extent, Varying};
-use crate::{Data, Settings, Warp};
+use crate::{Data, Known, Settings, Warp};
 
 /// The least noise variance. It bounds the precision of a noise-free search, and keeps the
 /// covariance matrix far enough from singular.
@@ -18,6 +18,7 @@ const NOISE_FLOOR: f64 = 1e-10;
 pub(crate) struct Warped<'a> {
     values: &'a [f64],
     extent: Extent,
+    known: Known,
     gaps: Vec<f64>,
     /// Squared standard errors, in the unit of gaps.
     errors: Vec<f64>,
@@ -34,12 +35,13 @@ struct Noise {
 }
 
 impl<'a> Warped<'a> {
-    pub fn new(data: &'a Data) -> Self {
+    pub fn new(data: &'a Data, known: Known) -> Self {
         let extent = Extent::of(&data.values);
         let gaps: Vec<f64> = data.values.iter().map(|value| extent.measured_gap(*value)).collect();
         Self {
             values: &data.values,
             extent,
+            known,
             errors: data.errors.iter().map(|error| extent.in_units(*error).powi(2)).collect(),
             targets: vec![Varying::default(); gaps.len()],
             log_slopes: vec![Varying::default(); gaps.len()],
@@ -53,7 +55,7 @@ impl<'a> Warped<'a> {
     }
 
     pub fn set(&mut self, poles: [f64; 2]) -> Warp {
-        let warp = Warp::new(self.extent, poles, self.values);
+        let warp = Warp::new(self.extent, poles, self.values).anchored(self.known.mean, self.known.sd);
         warp.differentiate(&self.gaps, &mut self.targets, &mut self.log_slopes);
         warp
     }
@@ -103,7 +105,7 @@ impl<'a> Evidence<'a> {
             settings,
             data,
             packed: Packed::new(&data.inputs),
-            warped: Warped::new(data),
+            warped: Warped::new(data, settings.known),
             decoded: Decoded::shaped_for(settings),
             derivatives: Decoded::shaped_for(settings),
             sums: KernelGradient::default(),
@@ -134,6 +136,7 @@ impl<'a> Evidence<'a> {
         let jacobian: f64 = self.warped.log_slopes.iter().map(|slope| slope.value).sum();
 
         self.differentiate();
+        self.settings.known.hold(&mut self.derivatives);
         self.derivatives.pull_back(self.settings, z, gradient);
         gradient.iter_mut().zip(z).for_each(|(gradient, z)| *gradient -= z);
         jacobian - misfit - self.factor.half_log_determinant() - 0.5 * dot(z, z)
@@ -189,8 +192,15 @@ mod tests {
             let x = [rng.random(), f64::from(rng.random_range(0..3)), rng.random(), rng.random()];
             data.push(&x, (3.0 * x[0]).exp() + x[1] * x[3] + x[2], 0.3 * rng.random::<f64>());
         }
-        for may_warp in [true, false] {
-            let settings = Settings { features: features.clone(), may_warp };
+        let known = Known {
+            term: Some(crate::Term::Smooth),
+            length: Some(0.4),
+            mean: Some(1.0),
+            sd: Some(3.0),
+            ..Known::default()
+        };
+        for (may_warp, known) in [(true, Known::default()), (false, Known::default()), (false, known)] {
+            let settings = Settings { features: features.clone(), may_warp, known };
             let mut evidence = Evidence::new(&settings, &data);
             let mut z: Vec<f64> =
                 (0..evidence.decoded.coordinates()).map(|_| rng.random_range(-1.0..1.0)).collect();

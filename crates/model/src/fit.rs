@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Evidence, Warped};
 use crate::prior::{Decoded, REACH, Shared};
-use crate::{Feature, Features, Gp, Lbfgs, Rng, Stop, Warp};
+use crate::{Feature, Features, Gp, Known, Lbfgs, Rng, Stop, Warp};
 
 const WARM_EVALUATIONS: f64 = 15.0;
 const FRESH_EVALUATIONS: f64 = 30.0;
@@ -53,11 +53,12 @@ impl Data {
 }
 
 /// What is settled about a model before it sees data.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub features: Vec<Feature>,
     /// The values may be bent, not only standardized.
     pub may_warp: bool,
+    pub known: Known,
 }
 
 /// The kernel, noise and warp that explain a data set best.
@@ -71,7 +72,7 @@ impl Hyperparameters {
     /// Maximizes the posterior density, from `self` and from fresh starts.
     pub fn refit(&self, settings: &Settings, data: &Data, rng: &mut Rng) -> Self {
         let mut evidence = Evidence::new(settings, data);
-        if !evidence.warped.has_signal() {
+        if !evidence.warped.has_signal() || settings.known.is_complete() {
             return Self::default();
         }
         let count = Decoded::shaped_for(settings).coordinates();
@@ -112,7 +113,7 @@ impl Hyperparameters {
         let centre = vec![0.0; decoded.coordinates()];
         decoded
             .set(settings, if self.coordinates.len() == centre.len() { &self.coordinates } else { &centre });
-        let mut warped = Warped::new(data);
+        let mut warped = Warped::new(data, settings.known);
         let warp = warped.set(decoded.poles);
         let targets: Vec<f64> = warped.targets.iter().map(|target| target.value).collect();
         let prior = Gp::prior(decoded.kernel.clone(), warped.typical_noise(&decoded), data.inputs.width());

@@ -1,5 +1,6 @@
 //! Gaussian-process regression (Rasmussen and Williams 2006, chapter 2).
 
+mod draws;
 mod joint;
 mod path;
 mod waves;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use faer::Mat;
 
+pub use draws::Draws;
 pub use joint::{Joint, Pair};
 pub use path::Path;
 

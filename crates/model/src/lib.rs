@@ -8,6 +8,7 @@ mod features;
 mod fit;
 mod gp;
 mod kernel;
+mod known;
 mod lanes;
 mod lbfgs;
 pub mod normal;
@@ -18,8 +19,9 @@ mod warp;
 
 pub use features::{Feature, Features};
 pub use fit::{Data, Hyperparameters, Settings};
-pub use gp::{Gp, Joint, Pair, Path};
+pub use gp::{Draws, Gp, Joint, Pair, Path};
 pub use kernel::Kernel;
+pub use known::{Known, Term};
 pub use lbfgs::{Lbfgs, Stop};
 pub use normal::Normal;
 pub use sobol::sobol_point;

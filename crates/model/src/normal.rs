@@ -1,6 +1,10 @@
 //! The normal distribution, accurate far into its tails.
 
+mod bivariate;
+
 use std::f64::consts::FRAC_1_SQRT_2;
+
+pub use bivariate::bivariate_cdf;
 
 const LOG_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
 /// Below this, `pdf + z cdf` cancels badly and the continued fraction has converged.

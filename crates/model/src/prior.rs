@@ -146,6 +146,7 @@ impl Decoded {
         if settings.may_warp {
             self.poles = [shared(NEAR, Shared::Near).exp(), shared(FAR, Shared::Far).exp()];
         }
+        settings.known.impose(self);
     }
 
     /// The chain rule through `set`, where `self` holds derivatives in logarithms.

@@ -115,6 +115,17 @@ impl Warp {
         Self::new(Extent::of(values), Self::STRAIGHT, values)
     }
 
+    /// A straight warp that takes `mean` to zero and `sd` to one, where they are given.
+    pub(crate) fn anchored(mut self, mean: Option<f64>, sd: Option<f64>) -> Self {
+        if let Some(mean) = mean {
+            self.centre -= self.apply(mean) * self.spread;
+        }
+        if let Some(sd) = sd {
+            self.spread = self.extent.in_units(sd) * self.steepness(0.0);
+        }
+        self
+    }
+
     fn pole(&self) -> f64 {
         self.extent.widest + self.far
     }

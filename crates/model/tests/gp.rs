@@ -7,6 +7,7 @@ fn settings() -> Settings {
     Settings {
         features: vec![Feature::Number, Feature::Category, Feature::Number, Feature::Level],
         may_warp: true,
+        ..Settings::default()
     }
 }
 

@@ -1,9 +1,10 @@
 //! Which settings to recommend.
 
 use asktell_api::{Best, Optimum, Params};
-use asktell_model::{Features, Normal};
+use asktell_model::Features;
 
 use crate::criteria::{Marginal, within_limits};
+use crate::gain::Gain;
 use crate::history::Record;
 use crate::models::{Model, Models};
 use crate::search::{Score, maximize};
@@ -33,8 +34,11 @@ impl Optimizer {
             return Recommendation { numbers: Vec::new(), best };
         };
         let mut shortlist: Vec<&Record> = self.recommendable().collect();
-        let sign = self.study.outcomes()[objective].sign();
-        let gain = |record: &Record| record.value(objective).map_or(f64::MIN, |value| sign * value);
+        if self.study.objectives().count() > 1 && !shortlist.is_empty() {
+            return self.front_among(&shortlist);
+        }
+        let aim = self.study.outcomes()[objective].gain();
+        let gain = |record: &Record| record.value(objective).map_or(f64::MIN, |value| aim.of(value));
         shortlist.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
         shortlist.truncate(SHORTLIST);
 
@@ -46,7 +50,7 @@ impl Optimizer {
             (None, "No result is feasible: none lies in the space and meets every outcome's limits.")
         } else if is_noisy {
             (
-                most_credible(model, &shortlist),
+                most_credible(model, aim, &shortlist),
                 "The results are noisy, so this is the trial that the model rates best.",
             )
         } else {
@@ -54,7 +58,7 @@ impl Optimizer {
         };
         let starts: Vec<Point> = chosen.iter().chain(&shortlist).map(|record| record.point.clone()).collect();
         let best = Best {
-            predicted: self.optimum(&models, model, &starts),
+            predicted: self.optimum(&models, model, aim, &starts),
             reason: reason.to_owned(),
             ..Best::default()
         };
@@ -71,10 +75,10 @@ impl Optimizer {
     }
 
     /// The point with the best mean among those that probably meet the limits.
-    fn optimum(&self, models: &Models, model: &Model, starts: &[Point]) -> Option<Optimum> {
+    fn optimum(&self, models: &Models, model: &Model, aim: Gain, starts: &[Point]) -> Option<Optimum> {
         let space = self.study.space();
         let region = space.region(&Params::new()).ok().filter(|_| model.warp.has_signal())?;
-        let mean = Marginal::of(&model.surrogate, |belief| (belief.mean, Normal { mean: 1.0, sd: 0.0 }));
+        let mean = Marginal::of(&model.surrogate, aim.merit(model));
         let doubt = Doubt { log_chance: within_limits(&self.study, models), slope: Vec::new() };
         let mut score: Vec<Box<dyn Score>> = vec![mean, Box::new(doubt)];
         let point = maximize(&mut score, &region, starts, &|_| false, &mut self.study.rng("optimum", 0))?;
@@ -87,11 +91,12 @@ impl Optimizer {
 }
 
 /// The best posterior mean: the best noisy measurement is usually just the luckiest.
-fn most_credible<'a>(model: &Model, records: &[&'a Record]) -> Option<&'a Record> {
+fn most_credible<'a>(model: &Model, aim: Gain, records: &[&'a Record]) -> Option<&'a Record> {
     let features =
         Features::from_rows(records.first()?.features.len(), records.iter().map(|record| &record.features));
     let rated = records.iter().zip(model.surrogate.predict(&features));
-    rated.min_by(|a, b| b.1.mean.total_cmp(&a.1.mean)).map(|(record, _)| *record)
+    let merit = aim.merit(model);
+    rated.min_by(|a, b| merit(b.1).0.total_cmp(&merit(a.1).0)).map(|(record, _)| *record)
 }
 
 /// A steep penalty on points whose chance of meeting the limits is below nine in ten.

@@ -1,6 +1,6 @@
 //! Points where the optimum may lie, for criteria that reason about a finite set.
 
-use asktell_model::Features;
+use asktell_model::{Draws, Joint};
 use indexmap::IndexSet;
 use rand::RngExt;
 
@@ -16,7 +16,7 @@ const FARTHEST: f64 = 0.2;
 
 impl<'a> Situation<'a> {
     /// Log expected improvement, weighted by the chance of meeting the limits.
-    fn promise(&self, rng: &mut Rng) -> Vec<Box<dyn Score + 'a>> {
+    pub(super) fn promise(&self, rng: &mut Rng) -> Vec<Box<dyn Score + 'a>> {
         let mut factors = within_limits(self.study, self.models);
         factors.extend(ei::prepare(self, rng).map(|criterion| criterion.score));
         factors
@@ -66,19 +66,19 @@ impl<'a> Situation<'a> {
         points.into_iter().collect()
     }
 
-    /// `count` joint draws of the first objective at `points`. In each draw a point is ruled out, with
-    /// minus infinity, as often as it is expected to break a limit; the first point never is.
-    pub fn contest(&self, points: &Features, count: usize, rng: &mut Rng) -> Option<Vec<Vec<f64>>> {
-        let mut draws = self.process()?.joint(points).samples(count, rng);
-        let log_chances = within_limits(self.study, self.models).values(points);
-        for draw in &mut draws {
+    /// `count` joint draws of the first objective at the joint's points. In each draw a point is
+    /// ruled out as often as it is expected to break a limit; the first point never is.
+    pub fn contest(&self, joint: &Joint, count: usize, rng: &mut Rng) -> Draws {
+        let mut draws = joint.draws(count, rng);
+        let log_chances = within_limits(self.study, self.models).values(joint.points());
+        for draw in 0..count {
             // One number per draw, since neighbours tend to break a limit together.
             let needed = rng.random::<f64>().ln();
-            for (value, _) in draw.iter_mut().zip(&log_chances).skip(1).filter(|(_, log)| **log < needed) {
-                *value = f64::NEG_INFINITY;
+            for point in (1..log_chances.len()).filter(|point| log_chances[*point] < needed) {
+                draws.rule_out(draw, point);
             }
         }
-        Some(draws)
+        draws
     }
 }
 

@@ -22,9 +22,11 @@ impl Maxima {
     pub fn sample(situation: &Situation, rng: &mut Rng) -> Option<Self> {
         let floor = situation.leaders.first()?.mean;
         let points = situation.study.space().features(&situation.contenders(CONTENDERS, rng));
-        let draws = situation.contest(&points, situation.study.options().samples.unwrap_or(SAMPLES), rng)?;
+        let joint = situation.process()?.joint(&points);
+        let draws =
+            situation.contest(&joint, situation.study.options().samples.unwrap_or(SAMPLES), rng).rows();
         // A maximum at the best mean itself would make repeating that point look informative for ever.
-        let floor = floor + 3.0 * situation.process()?.joint(&points.select([0])).beliefs()[0].sd;
+        let floor = floor + 3.0 * joint.beliefs()[0].sd;
         Some(Self(draws.into_iter().map(|draw| draw.into_iter().fold(floor, f64::max)).collect()))
     }
 

@@ -2,17 +2,25 @@
 //! and is then a [`Score`] that the search maximizes.
 
 mod contenders;
+mod domination;
+mod ehvi;
 mod ei;
+mod ei2;
+mod front;
+mod iago;
+mod ladder;
 mod limits;
 mod logs;
-#[allow(dead_code)]
 mod lookahead;
 mod marginal;
 mod max_value;
 mod pi;
+mod scalarized;
+mod screened;
 mod situation;
 mod thompson;
 mod ucb;
+mod volume;
 
 use asktell_api::StrategyType;
 
@@ -37,7 +45,12 @@ type Prepare = for<'a> fn(&Situation<'a>, &mut Rng) -> Option<Criterion<'a>>;
 
 fn chosen(study: &Study) -> Prepare {
     match study.strategy() {
+        StrategyType::Auto | StrategyType::Ei if study.is_compound() => ehvi::prepare,
         StrategyType::Auto | StrategyType::Ei => ei::prepare,
+        StrategyType::Ehvi => ehvi::prepare,
+        StrategyType::Scalarized => scalarized::prepare,
+        StrategyType::Ei2 => ei2::prepare,
+        StrategyType::Iago => iago::prepare,
         StrategyType::Pi => pi::prepare,
         StrategyType::Ucb => ucb::prepare,
         StrategyType::Thompson => thompson::prepare,
@@ -49,6 +62,13 @@ fn chosen(study: &Study) -> Prepare {
 
 /// The study's criterion, weighted by the chance that the experiment is acceptable.
 pub(crate) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Criterion<'a> {
+    let wants_domination = situation.study.is_compound() || situation.study.strategy() == StrategyType::Ehvi;
+    if wants_domination
+        && situation.leaders.is_empty()
+        && let Some(criterion) = domination::prepare(situation)
+    {
+        return criterion;
+    }
     let mut factors = within_limits(situation.study, situation.models);
     let reason = match chosen(situation.study)(situation, rng) {
         Some(criterion) => {

@@ -20,7 +20,7 @@ pub(crate) struct Situation<'a> {
     pub settled: &'a Models,
     /// The models with each pending trial expected to give its mean. Every outcome with a goal has one.
     pub models: &'a Models,
-    /// The acceptable points that are measured or pending, best first by the first objective.
+    /// The acceptable points that are measured or pending, best first.
     pub leaders: Vec<Leader>,
 }
 
@@ -37,24 +37,27 @@ impl<'a> Situation<'a> {
         let mut situation = self;
         let objective = study.objectives().next().expect("a study has an objective");
         let sign = study.outcomes()[objective].sign();
-        let mut measured: Vec<(f64, &Point)> = (history.results())
-            .filter(|record| {
-                let mut values = study.outcomes().iter().zip(&record.values);
-                values.all(|(outcome, measured)| {
-                    measured.is_none_or(|measured| outcome.accepts(measured.value))
-                })
-            })
-            .filter_map(|record| Some((sign * record.value(objective)?, &record.point)))
-            .collect();
-        if measured.len() > SHORTLIST {
-            measured.select_nth_unstable_by(SHORTLIST, |a, b| b.0.total_cmp(&a.0));
-            measured.truncate(SHORTLIST);
-        }
+        let acceptable = (history.results()).filter(|record| {
+            let mut values = study.outcomes().iter().zip(&record.values);
+            values.all(|(outcome, measured)| measured.is_none_or(|measured| outcome.accepts(measured.value)))
+        });
+        let measured = if study.is_compound() {
+            super::front::shortlist(study, acceptable)
+        } else {
+            let mut measured: Vec<(f64, &Point)> = acceptable
+                .filter_map(|record| Some((sign * record.value(objective)?, &record.point)))
+                .collect();
+            if measured.len() > SHORTLIST {
+                measured.select_nth_unstable_by(SHORTLIST, |a, b| b.0.total_cmp(&a.0));
+                measured.truncate(SHORTLIST);
+            }
+            measured.into_iter().map(|(_, point)| point).collect()
+        };
         // A result outside the region (under other fixed values, say) counts as its nearest point inside.
         let inside = |point: &Point| {
             if region.contains(point) { Some(point.clone()) } else { region.repair(point, rng) }
         };
-        let mut points: Vec<Point> = measured.iter().map(|(_, point)| *point).filter_map(inside).collect();
+        let mut points: Vec<Point> = measured.iter().copied().filter_map(inside).collect();
         if points.is_empty() && !measured.is_empty() {
             points.push(region.centre(rng));
         }
@@ -69,6 +72,9 @@ impl<'a> Situation<'a> {
             .map(|(_, (point, belief))| Leader { point, mean: belief.mean })
             .collect();
         situation.leaders.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+        if study.is_compound() {
+            situation.lead_with_front(rng);
+        }
         situation
     }
 

@@ -3,10 +3,8 @@
 use faer::linalg::matmul::matmul;
 use faer::prelude::*;
 use faer::{Accum, Par};
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
-use super::{Gp, PANEL};
+use super::{Draws, Gp, PANEL};
 use crate::factor::Triangle;
 use crate::features::Packed;
 use crate::lanes::{dot, padded};
@@ -156,7 +154,11 @@ impl<'a> Joint<'a> {
     /// `count` exact draws of the function, each with one value per point. It costs the cube of the
     /// number of points.
     pub fn samples(&self, count: usize, rng: &mut Rng) -> Vec<Vec<f64>> {
-        let size = self.points.len();
+        self.draws(count, rng).rows()
+    }
+
+    /// Such draws, ready to be conditioned on one more measurement.
+    pub fn draws(&self, count: usize, rng: &mut Rng) -> Draws {
         let (covariance, _) = self.covariances(self.points.rows());
         // Rounding error is relative to the prior's variance, however small the posterior's is.
         let jittered = |jitter: f64| {
@@ -169,10 +171,6 @@ impl<'a> Joint<'a> {
         let factor = (-7..=6)
             .find_map(|power| jittered(100f64.powi(power)))
             .expect("a finite covariance matrix with a dominant diagonal is positive definite");
-        let lower = Mat::from_fn(size, size, |row, at| if row < at { 0.0 } else { factor.column(at)[row] });
-        let normals = Mat::<f64>::from_fn(size, count, |_, _| rng.sample(StandardNormal));
-        let mut draws = Mat::from_fn(size, count, |row, _| self.beliefs[row].mean);
-        matmul(&mut draws, Accum::Add, &lower, &normals, 1.0, Par::Seq);
-        (0..count).map(|index| draws.col_as_slice(index).to_vec()).collect()
+        Draws::new(&self.beliefs, factor, count, rng)
     }
 }
