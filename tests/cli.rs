@@ -104,7 +104,7 @@ async fn files_go_in_and_come_out() {
     save(
         &server,
         "more.json",
-        r#"{"results": [{"params": {"T [C]": 50, "ligand": "7"}, "outcomes": {"y": 3}}]}"#,
+        r#"{"results": [{"params": {"T [C]": 50, "ligand": "C=O"}, "outcomes": {"y": 3}}]}"#,
     );
     assert!(run(&["import", "cells", "more.json"]).contains("1 added"));
 

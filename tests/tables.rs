@@ -53,10 +53,10 @@ async fn a_sheet_adds_nothing_twice(database: Database) {
     assert_eq!([first.min(second), first.max(second)], [[0, 0], [3, 0]]);
 
     // The same sheet later: sorted, saved another way, with more cells filled and a third replicate.
-    let friday = "salt;T;z;y\nlipf6;50;1;2,5\nLiPF6;30;;1\nLiPF6;30,0;4;1\nLiPF6;30;;1\n";
+    let friday = "salt;T;z;y\nlipf6;50;1;2,5\nLiPF6;30;;1\nLiPF6;30,0;4;1\nLiPF6;30;3;1\n";
     assert_eq!(counts(&server, friday).await, [2, 1]);
     assert_eq!([counts(&server, friday).await, counts(&server, monday).await], [[0, 0]; 2]);
-    assert_eq!(column(&server, "/outcomes/z").await, json!([null, 4.0, null, 1.0, null]));
+    assert_eq!(column(&server, "/outcomes/z").await, json!([null, 4.0, null, 1.0, 3.0]));
 
     let correction = json!({"outcomes": {"y": 25}, "params": {"T": 55}});
     server.patch("/v1/studies/s/trials/4", correction).await.expect(200);
