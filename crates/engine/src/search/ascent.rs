@@ -1,8 +1,8 @@
-//! Quasi-Newton ascent under constraints, which it meets only through a projection.
+//! Quasi-Newton ascent: in a box, and under constraints, which it meets only through a projection.
 
 use std::collections::VecDeque;
 
-use asktell_model::Stop;
+use asktell_model::{Lbfgs, Stop};
 
 use super::Score;
 use crate::space::Slide;
@@ -11,6 +11,46 @@ use crate::space::vector::{add_scaled, dot, normalize};
 const MEMORY: usize = 8;
 /// The length of the step whose projection shows which part of the gradient can be followed.
 const PROBE: f64 = 1e-5;
+/// A feature is stretched by at most this factor, and hardly at all until its gradients outweigh the second number.
+const MOST_STRETCH: f64 = 100.0;
+const STEEPNESS_PRIOR: f64 = 0.1;
+
+/// Ascents of one score in boxes. Each stretches the features in which the earlier ones found the score flat, so
+/// that few steps suffice even where length-scales differ widely.
+#[derive(Default)]
+pub(super) struct BoxAscent {
+    lbfgs: Lbfgs,
+    /// Each feature's summed share of the squared gradients so far.
+    steepness: Vec<f64>,
+}
+
+impl BoxAscent {
+    pub fn ascend(&mut self, score: &mut dyn Score, slide: &Slide, stop: Stop) -> Vec<f64> {
+        self.steepness.resize(slide.start.len(), 0.0);
+        let steepest = self.steepness.iter().copied().fold(0.0, f64::max);
+        let floor = STEEPNESS_PRIOR + steepest / MOST_STRETCH.powi(2);
+        // Powers of two keep bounds and the indices of categories exact.
+        let stretch = |own: &f64| ((steepest + floor) / (own + floor)).sqrt().log2().round().exp2();
+        let stretches: Vec<f64> = self.steepness.iter().map(stretch).collect();
+        let features = |at: &[f64]| at.iter().zip(&stretches).map(|(own, by)| own * by).collect::<Vec<_>>();
+        let bounds = |index: usize| {
+            let (low, high) = slide.bounds[index];
+            (low / stretches[index], high / stretches[index])
+        };
+        let mut at: Vec<f64> = slide.start.iter().zip(&stretches).map(|(own, by)| own / by).collect();
+        self.lbfgs.maximize(&mut at, bounds, stop, |at, gradient| {
+            gradient.fill(0.0);
+            let value = score.add_gradient(&features(at), gradient);
+            let square = dot(gradient, gradient);
+            for ((slope, steepness), by) in gradient.iter_mut().zip(&mut self.steepness).zip(&stretches) {
+                *steepness += if square.is_normal() { slope.powi(2) / square } else { 0.0 };
+                *slope *= by;
+            }
+            value
+        });
+        features(&at)
+    }
+}
 
 /// Features, with their score, its gradient, and the part of the gradient that stays feasible.
 struct Foothold {

@@ -81,7 +81,6 @@ fn finds_the_peak_of_a_box_in_any_dimension() {
 }
 
 #[test]
-#[ignore = "not yet met"]
 fn finds_a_needle_at_any_distance_from_a_start() {
     for dimension in [1, 4, 20] {
         for distance in [1e-4, 1e-3, 1e-2, 1e-1] {

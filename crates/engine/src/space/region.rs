@@ -11,6 +11,9 @@ use super::{Coordinate, Listing, Point, Rng, Space};
 
 const REJECTIONS: usize = 40;
 const DRAWS: usize = 6;
+/// The chances that a hop changes yet another parameter, and that it takes one to an end of its range.
+const FURTHER_HOP: f64 = 0.4;
+const HOP_TO_FACE: f64 = 0.16;
 const CENTRE_SAMPLES: usize = 128;
 /// In a pool, "near" means the nearest of this many random rows, which keeps successive answers apart.
 const ROWS_COMPARED: usize = 24;
@@ -88,6 +91,11 @@ impl<'a> Region<'a> {
         }
     }
 
+    /// A feasible point in which each parameter is at an end of its range with about this chance.
+    pub fn sample_faces(&self, chance: f64, rng: &mut Rng) -> Point {
+        self.at_unit(&self.space.axes.iter().map(|_| share_or_end(chance, rng)).collect::<Vec<_>>(), rng)
+    }
+
     /// A feasible point for one number in [0, 1] per parameter. Well spread numbers give well spread points.
     pub fn at_unit(&self, unit: &[f64], rng: &mut Rng) -> Point {
         let draft: Vec<Coordinate> =
@@ -115,6 +123,18 @@ impl<'a> Region<'a> {
     pub fn perturb(&self, point: &Point, radius: f64, rng: &mut Rng) -> Option<Point> {
         let moved = self.space.axes.iter().zip(point.coordinates());
         self.settle(moved.map(|(axis, own)| axis.perturb(own, radius, rng)).collect(), ROWS_COMPARED, rng)
+    }
+
+    /// A feasible point in which one parameter, or now and then a few, are drawn anew.
+    pub fn hop(&self, point: &Point, rng: &mut Rng) -> Option<Point> {
+        let mut draft = self.draft(point, rng);
+        loop {
+            let index = rng.random_range(..draft.len());
+            draft[index] = self.space.axes[index].quantile(share_or_end(HOP_TO_FACE, rng));
+            if !rng.random_bool(FURTHER_HOP) {
+                return self.settle(draft, ROWS_COMPARED, rng);
+            }
+        }
     }
 
     /// A feasible point near this one, which is itself if it is feasible.
@@ -190,4 +210,9 @@ impl<'a> Region<'a> {
         self.accept(draft.clone())
             .or_else(|| self.assemble(&draft, &self.solver(rng).settle(&self.wish(&draft))?))
     }
+}
+
+/// A uniform share, or with some chance 0 or 1.
+fn share_or_end(chance: f64, rng: &mut Rng) -> f64 {
+    (0.5 + (rng.random::<f64>() - 0.5) / (1.0 - chance)).clamp(0.0, 1.0)
 }

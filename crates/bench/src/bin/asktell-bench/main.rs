@@ -9,6 +9,7 @@ mod pools;
 mod record;
 mod runs;
 mod scale;
+mod spaces;
 
 use asktell_bench::Suite;
 use clap::Parser;
@@ -26,6 +27,7 @@ enum Command {
         suite: Suite,
     },
     Scale(scale::Scale),
+    Spaces(spaces::Spaces),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -40,5 +42,6 @@ fn main() -> anyhow::Result<()> {
             Ok(())
         }
         Command::Scale(command) => command.run(),
+        Command::Spaces(command) => command.run(),
     }
 }

@@ -27,7 +27,7 @@ pub enum Formula {
     },
 }
 
-/// How a sum stands to zero. It never holds where the sum is undefined.
+/// How a sum stands to zero.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub sum: Sum,
@@ -36,6 +36,8 @@ pub struct Comparison {
     pub variables: Vec<usize>,
     /// How far a linear sum varies over the parameters' ranges.
     pub spread: Option<f64>,
+    /// Set only in a formula that says that another fails, which it does where its sums are undefined.
+    pub holds_if_undefined: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +79,7 @@ impl Comparison {
         let value = if self.is_equality() { value.abs() } else { value };
         match value.is_finite() {
             true => (!self.admits((value, size))).then_some(value.max(0.0)),
-            false => Some(f64::INFINITY),
+            false => (!self.holds_if_undefined).then_some(f64::INFINITY),
         }
     }
 
@@ -95,7 +97,8 @@ impl Comparison {
     }
 
     pub fn is_possible(&self, bounds: &[Interval]) -> bool {
-        self.signs().iter().all(|sign| self.admits(self.sum.least_and_size(*sign, bounds)))
+        self.holds_if_undefined
+            || self.signs().iter().all(|sign| self.admits(self.sum.least_and_size(*sign, bounds)))
     }
 
     /// Whether it holds all over the box.
@@ -136,6 +139,20 @@ impl Formula {
             Self::Among { variable, ranges, wanted } => Self::Among { variable, ranges, wanted: !wanted },
             Self::Flag { variable, wanted } => Self::Flag { variable, wanted: !wanted },
         }
+    }
+
+    /// What holds wherever this does not. Where a sum is undefined, that is more than its negation.
+    pub fn failure(self) -> Self {
+        fn admit_undefined(formula: &mut Formula) {
+            match formula {
+                Formula::All(parts) | Formula::Any(parts) => parts.iter_mut().for_each(admit_undefined),
+                Formula::Compare(own) => own.holds_if_undefined = !own.is_linear(),
+                Formula::Among { .. } | Formula::Flag { .. } => {}
+            }
+        }
+        let mut failure = self.negated();
+        admit_undefined(&mut failure);
+        failure
     }
 
     pub fn holds(&self, values: &[f64]) -> bool {

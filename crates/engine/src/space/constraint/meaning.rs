@@ -274,7 +274,7 @@ impl<'a> Builder<'a> {
         };
         let spread: f64 = sum.linear.iter().map(|(variable, weight)| weight.abs() * range(*variable)).sum();
         let spread = (sum.curved.is_empty() && spread > 0.0).then_some(spread);
-        Formula::Compare(Comparison { sum, relation, variables, spread })
+        Formula::Compare(Comparison { sum, relation, variables, spread, holds_if_undefined: false })
     }
 
     fn compare_choice(

@@ -123,7 +123,7 @@ impl Rules {
 
     fn add_flag(&mut self, formula: Formula, governs: Option<usize>) -> usize {
         let variable = self.variables();
-        self.flags.push(Flag { variable, meanings: [formula.clone().negated(), formula], governs });
+        self.flags.push(Flag { variable, meanings: [formula.clone().failure(), formula], governs });
         variable
     }
 

@@ -169,7 +169,6 @@ fn mangled_text_is_read_or_refused_with_a_position() {
 }
 
 #[test]
-#[ignore = "not yet met"]
 fn a_constraint_that_many_settings_meet_is_never_refused() {
     let (free, rng) = (space(parameters(), &[]), &mut rng());
     let region = free.region(&params(json!({}))).unwrap();

@@ -8,6 +8,7 @@ mod branch;
 mod cell;
 mod polytope;
 mod propagate;
+mod refute;
 mod round;
 mod spread;
 mod system;
@@ -178,7 +179,7 @@ impl<'a, 'r> Solver<'a, 'r> {
             {
                 return Finding::Feasible(values);
             }
-            if !self.guessed {
+            if !self.guessed || (round == 1 && self.refute()) {
                 return Finding::Empty;
             }
             self.guessed = false;

@@ -5,6 +5,8 @@ use crate::space::vector::{add_scaled, dot};
 
 /// Keeps Newton's equations solvable when rows are redundant or no variable is free.
 const RIDGE: f64 = 1e-11;
+/// A distance that rounding cannot account for.
+const CLEARLY: f64 = 1e-9;
 
 /// `normal · y <= limit`, or `==`, with a normal of unit length.
 pub struct Plane {
@@ -41,6 +43,9 @@ pub fn nearest(planes: &[Plane], bounds: &[Interval]) -> (Vec<f64>, Verdict) {
         if active.iter().all(|(row, excess)| excess.abs() <= planes[*row].tolerance) {
             return (point, Verdict::Found);
         }
+        if is_refuted(planes, bounds, &prices, &unclamped) {
+            return (point, Verdict::Empty);
+        }
         let is_free: Vec<bool> =
             point.iter().zip(&unclamped).map(|(own, unclamped)| own == unclamped).collect();
         let (active, direction) = newton_direction(planes, active, &prices, &is_free);
@@ -68,6 +73,14 @@ pub fn nearest(planes: &[Plane], bounds: &[Interval]) -> (Vec<f64>, Verdict) {
         }
     }
     (point, Verdict::Undecided)
+}
+
+/// Whether the planes, summed with their prices, give one that the whole box breaks. Its normal is `-unclamped`.
+fn is_refuted(planes: &[Plane], bounds: &[Interval], prices: &[f64], unclamped: &[f64]) -> bool {
+    let least: f64 = unclamped.iter().zip(bounds).map(|(own, range)| -own * range.least_end(-own)).sum();
+    let limit =
+        |(plane, price): (&Plane, &f64)| price * plane.limit + price.abs() * (plane.tolerance + CLEARLY);
+    least > planes.iter().zip(prices).map(limit).sum()
 }
 
 /// The change in the active planes' prices, without those whose price would turn negative at once.
@@ -170,7 +183,6 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "not yet met"]
     fn agrees_with_linear_programming() {
         let rng = &mut Rng::seed_from_u64(1);
         let mut found = 0;

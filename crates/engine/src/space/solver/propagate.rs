@@ -83,6 +83,9 @@ impl Problem<'_> {
 
     /// Each linear term may use at most what the other terms leave when they are least.
     pub(super) fn tighten(&self, comparison: &Comparison, bounds: &mut [Interval]) -> Option<()> {
+        if comparison.holds_if_undefined {
+            return Some(());
+        }
         let is_strict = comparison.relation == Relation::Below;
         for &sign in comparison.signs() {
             let (least, size) = comparison.sum.least_and_size(sign, bounds);

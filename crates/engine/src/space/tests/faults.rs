@@ -152,10 +152,17 @@ fn an_empty_space_names_only_the_constraints_that_clash() {
         let problems = refusal(json!({"parameters": floats(3, fields), "constraints": constraints}));
         assert_eq!(problems.len(), clashing.len(), "{problems:?}");
         for (problem, index) in problems.iter().zip(clashing) {
-            assert!(problem.starts_with(&format!("constraints[{index}]: no settings")), "{problem}");
+            assert!(problem.starts_with(&format!("constraints[{index}]: no settings meet")), "{problem}");
             assert!(clashing.iter().all(|other| problem.contains(constraints[*other])), "{problem}");
         }
     }
+}
+
+#[test]
+fn a_mixture_whose_step_does_not_divide_its_sum_is_proved_empty() {
+    let sum = format!("{} == 1", joined(12, " + "));
+    let problems = refusal(json!({"parameters": floats(12, json!({"step": 0.003})), "constraints": [sum]}));
+    assert!(problems[0].starts_with("constraints[0]: no settings meet"), "{problems:?}");
 }
 
 #[test]
