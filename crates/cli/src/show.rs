@@ -39,7 +39,7 @@ fn rounded(number: f64) -> String {
 }
 
 /// Columns with no value in any row are left out.
-fn table(header: Vec<String>, rows: Vec<Vec<String>>) -> String {
+pub(crate) fn table(header: Vec<String>, rows: Vec<Vec<String>>) -> String {
     let used: Vec<_> =
         (0..header.len()).map(|column| rows.iter().any(|row| !row[column].is_empty())).collect();
     let cells = |row: Vec<String>| -> Vec<_> {

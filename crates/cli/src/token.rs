@@ -7,6 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Subcommand, ValueEnum};
 
 use crate::serve::Database;
+use crate::show;
 
 const LONGEST_NAME: usize = 100;
 
@@ -75,14 +76,14 @@ pub async fn run(Args { action, database }: Args) -> anyhow::Result<()> {
             let secret = secret
                 .with_context(|| format!("a token is named `{name}`; revoke it, or choose another name"))?;
             eprintln!("Made the {role} token `{name}` in {url}. It is shown only once:");
-            println!("{}", secret.reveal());
+            show::print(secret.reveal())?;
             if is_first {
                 eprintln!("From now on, every request needs a token.");
                 tokio::time::sleep(TOKEN_DELAY).await;
             }
         }
-        Action::List { json: true } => println!("{}", serde_json::to_string_pretty(&store.tokens().await?)?),
-        Action::List { json: false } => println!("{}", table(&store.tokens().await?)),
+        Action::List { json: true } => show::print(&serde_json::to_string_pretty(&store.tokens().await?)?)?,
+        Action::List { json: false } => show::print(&table(&store.tokens().await?))?,
         Action::Revoke { name } => {
             ensure!(
                 store.revoke_token(&name).await?,
@@ -109,7 +110,6 @@ fn table(tokens: &[Token]) -> String {
             token.revoked_at.map(|time| format!("{time:.0}")).unwrap_or_default(),
         ]
     };
-    let mut table = comfy_table::Table::new();
-    table.set_header(["name", "role", "studies", "created", "revoked"]).add_rows(tokens.iter().map(row));
-    table.to_string()
+    let header = ["name", "role", "studies", "created", "revoked"].map(str::to_owned);
+    show::table(header.into(), tokens.iter().map(row).collect())
 }

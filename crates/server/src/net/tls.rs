@@ -24,7 +24,8 @@ impl Tls {
     /// Reads a certificate chain, leaf first, and its private key.
     pub fn from_pem_files(certificate: &Path, key: &Path) -> Result<Self, TlsError> {
         let chain = CertificateDer::pem_file_iter(certificate)
-            .and_then(Iterator::collect)
+            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+            .and_then(|chain| if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) })
             .map_err(|error| TlsError::Certificate(certificate.to_owned(), error))?;
         let key = PrivateKeyDer::from_pem_file(key).map_err(|error| TlsError::Key(key.to_owned(), error))?;
         #[allow(deprecated, reason = "the other provider is a large C library")]
