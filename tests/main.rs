@@ -4,6 +4,8 @@
 pub mod harness;
 
 mod cli;
+mod faults;
 mod openapi;
+mod operations;
 mod run;
 mod tables;
