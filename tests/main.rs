@@ -8,4 +8,5 @@ mod faults;
 mod openapi;
 mod operations;
 mod run;
+mod service;
 mod tables;

@@ -133,9 +133,9 @@ impl Server {
 
 async fn sweep(store: Store) {
     loop {
-        tokio::time::sleep(SWEEP_INTERVAL).await;
         if let Err(error) = store.forget_replies(REPLY_LIFETIME).await {
             tracing::warn!("cannot drop old idempotency records: {error}");
         }
+        tokio::time::sleep(SWEEP_INTERVAL).await;
     }
 }

@@ -43,8 +43,23 @@ impl Store {
 
     /// Drops the answers that are older than any retry.
     pub async fn forget_replies(&self, age: Duration) -> Result<u64> {
-        let delete = sqlx::query("DELETE FROM replies WHERE created_at <= (SELECT now FROM clock) - $1");
-        Ok(delete.bind(age.as_millis() as i64).execute(&self.writers).await?.rows_affected())
+        // A reader does the searching, and the deletions are small, so that tells never wait for long.
+        let select = "SELECT study_id, idempotency_key FROM replies
+            WHERE created_at <= (SELECT now FROM clock) - $1 LIMIT 100000";
+        let delete = "DELETE FROM replies WHERE (study_id, idempotency_key) IN
+            (SELECT CAST(value ->> 0 AS BIGINT), value ->> 1 FROM json_each($1))";
+        let mut dropped = 0;
+        loop {
+            let old: Vec<(i64, String)> =
+                sqlx::query_as(select).bind(age.as_millis() as i64).fetch_all(&self.readers).await?;
+            if old.is_empty() {
+                return Ok(dropped);
+            }
+            for keys in old.chunks(500) {
+                dropped +=
+                    sqlx::query(delete).bind(pack(keys.iter())).execute(&self.writers).await?.rows_affected();
+            }
+        }
     }
 }
 

@@ -35,7 +35,11 @@ pub(super) struct EventQuery {
 /// A long poll, or with `Accept: text/event-stream` server-sent events, which resume from `Last-Event-ID`.
 #[utoipa::path(
     get, path = "/v1/studies/{name}/events", operation_id = "list_events", tag = "studies",
-    params(StudyPath, EventQuery), responses((status = 200, description = "The next events", body = EventPage))
+    params(StudyPath, EventQuery),
+    responses((
+        status = 200, description = "The next events",
+        content((EventPage = "application/json"), (String = "text/event-stream")),
+    ))
 )]
 pub(super) async fn follow(
     State(service): State<Service>,

@@ -246,7 +246,13 @@ impl Offer {
             let renewed = draft.apply(running.ok_or(Error::Overtaken)?, lease)?;
             trials.push(Trial { resumed: Some(true), ..draft.put(renewed, None) });
         }
+        let (mut status, budget) = (self.suggestions.status, draft.state.plan.definition.max_trials);
         for suggestion in &self.suggestions.trials {
+            // Results that nobody asked for may have come meanwhile.
+            if budget.is_some_and(|budget| draft.counts.against_budget() >= budget) {
+                status = AskStatus::BudgetSpent;
+                break;
+            }
             let trial = Trial {
                 params: suggestion.params.clone(),
                 candidate: suggestion.candidate.clone(),
@@ -262,7 +268,7 @@ impl Offer {
         if let Some(fit) = self.fit.as_ref().filter(|fit| commit.head.fit_key != Some(fit.key())) {
             (commit.head.fit_key, commit.fit) = (Some(fit.key()), Some(stored(seen.version, fit)));
         }
-        Ok(AskResponse { trials, status: self.suggestions.status })
+        Ok(AskResponse { trials, status })
     }
 }
 

@@ -110,9 +110,9 @@ impl Cache {
     pub(super) fn resize(&self, live: &Live, bytes: usize) {
         let mut evicted = Vec::new();
         let mut inner = locked(&self.inner);
-        let Some(entry) = inner.entries.get_mut(&live.name).filter(|entry| entry.live.id == live.id) else {
-            return;
-        };
+        // A study that was forgotten and found again has a new entry, which may not be loaded yet.
+        let is_same = |entry: &&mut Entry| std::ptr::eq(&*entry.live, live);
+        let Some(entry) = inner.entries.get_mut(&live.name).filter(is_same) else { return };
         let before = std::mem::replace(&mut entry.bytes, bytes);
         inner.bytes = inner.bytes - before + bytes;
         while inner.bytes > self.limit {
@@ -140,5 +140,15 @@ mod tests {
         cache.resize(&cache.entry("new", 4), 30);
         let kept = ["in use", "recent", "old", "new"].map(|name| cache.get(name).is_some());
         assert_eq!(kept, [true, true, false, true]);
+    }
+
+    #[test]
+    fn a_forgotten_copy_does_not_pass_for_the_new_one() {
+        let cache = Cache::new(100);
+        let forgotten = cache.entry("study", 1);
+        cache.forget("study");
+        cache.entry("study", 1);
+        cache.resize(&forgotten, 30);
+        assert!(cache.get("study").is_none());
     }
 }

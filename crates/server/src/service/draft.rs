@@ -92,6 +92,16 @@ impl<'a> Draft<'a> {
         trial
     }
 
+    /// Stores a corrected trial, with the reason for its history.
+    pub(super) fn correct(&mut self, trial: Trial, reason: Option<&str>) -> Trial {
+        let mark = self.mark();
+        let trial = self.put(trial, Some(EventType::Corrected));
+        if let Some(event) = self.event_since(&mark) {
+            event.reason = reason.map(str::to_owned);
+        }
+        trial
+    }
+
     /// Records a change to the study itself.
     pub(super) fn announce(&mut self, kind: EventType) {
         self.advance();

@@ -138,7 +138,7 @@ impl Draft<'_> {
             if space.read_stored(&trial.params).is_none() && old_space.read_stored(&before.params).is_some() {
                 return Err(stranded(plan, &trial, past_values));
             }
-            self.put(trial, None);
+            self.correct(trial, Some("The study's definition was edited."));
         }
         Ok(())
     }

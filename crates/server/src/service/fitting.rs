@@ -76,7 +76,9 @@ impl Fitting {
         let compute = || {
             let start = Instant::now();
             let fit = self.optimizer.fit(self.previous.as_deref(), self.horizon);
-            self.quick.store(start.elapsed() < QUICK, Ordering::Relaxed);
+            let (study, elapsed) = (&self.optimizer.study().definition().name, start.elapsed());
+            tracing::debug!(study, ?elapsed, "computed a fit");
+            self.quick.store(elapsed < QUICK, Ordering::Relaxed);
             Arc::new(fit)
         };
         self.cell.get_or_init(compute).clone()
@@ -180,7 +182,7 @@ impl Service {
         let fit = self.pool.run(live.id, Urgency::Prefetch, move || fitting.fit()).await?;
         if self.role == Role::Fit || !live.fits.quick.load(Ordering::Relaxed) {
             self.store.share_fit(live.id, slot, stored(head.version, &fit)).await?;
-            tracing::debug!(study = live.name, "shared a fit");
+            tracing::debug!(study = live.name, revision = head.revision, "shared a fit");
         }
         Ok(())
     }

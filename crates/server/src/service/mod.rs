@@ -15,6 +15,8 @@ mod results;
 mod state;
 mod studies;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod transfer;
 mod trials;
 mod turn;

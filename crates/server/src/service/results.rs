@@ -16,7 +16,8 @@ use crate::pool::blocking;
 use crate::transition::{Change, warn};
 
 /// An import's first results are what its later ones are checked against, until the study has this many.
-const ENOUGH_TO_JUDGE: u64 = 200;
+pub(super) const ENOUGH_TO_JUDGE: u64 = 200;
+const MOST_RESULTS: usize = 100_000;
 
 impl Answer for Trial {
     fn trials(&mut self) -> &mut [Trial] {
@@ -46,6 +47,9 @@ impl Service {
         caller: &Caller,
         request: ResultsRequest,
     ) -> Result<ResultsResponse> {
+        if request.results.len() > MOST_RESULTS {
+            return Err(Error::invalid("results", format!("give at most {MOST_RESULTS} at a time")));
+        }
         let (dry_run, keyed) = (request.dry_run.unwrap_or(false), caller.clone());
         let (key, request) =
             blocking(move || (keyed.key("results", &request).filter(|_| !dry_run), request)).await?;
@@ -64,14 +68,10 @@ impl Service {
     ) -> Result<Trial> {
         let key = caller.key("correct", &(id, &correction));
         self.write(name, caller, key, Weight::Light, move |draft| {
-            let (before, mark) = (draft.trial_with_id("id", id)?, draft.mark());
+            let before = draft.trial_with_id("id", id)?;
             let mut trial = draft.apply(&before, Change::Correct(&correction))?;
             warn_of_outliers(draft.state.recent_optimizer(), &before, &mut trial);
-            let trial = draft.put(trial, Some(EventType::Corrected));
-            if let Some(event) = draft.event_since(&mark) {
-                event.reason.clone_from(&correction.reason);
-            }
-            Ok(trial)
+            Ok(draft.correct(trial, correction.reason.as_deref()))
         })
         .await
     }

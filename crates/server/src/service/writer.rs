@@ -16,6 +16,7 @@ use tokio::sync::oneshot;
 
 use super::cache::{Live, StateGuard};
 use super::draft::Draft;
+use super::results::ENOUGH_TO_JUDGE;
 use super::{Caller, Service, replay};
 use crate::error::{Error, Result};
 use crate::pool::blocking_if;
@@ -173,7 +174,8 @@ impl Service {
         loop {
             // Work on the state is done before the lock is taken, so that other writers do not wait for it.
             let mut state = live.state().await;
-            if !state.is_shared() {
+            // A young study is cheap to copy, and each of its results matters in judging the next.
+            if !state.is_shared() || state.trials.len() as u64 <= ENOUGH_TO_JUDGE {
                 blocking_if(state.is_far_behind(), move || drop(state.optimizer())).await?;
             } else {
                 drop(state);

@@ -112,7 +112,7 @@ fn tell(rules: Rules, before: &Trial, trial: &mut Trial, request: &TellRequest) 
         (_, None) if news => measured_state(rules, trial, point.as_ref()),
         (state, None) => state,
     };
-    if news && request.state.is_none() {
+    if news && (request.state.is_none() || matches!(trial.state, Completed | Measuring)) {
         match before.state {
             Expired => warn(
                 trial,
@@ -136,7 +136,7 @@ fn tell(rules: Rules, before: &Trial, trial: &mut Trial, request: &TellRequest) 
 fn correct(rules: Rules, trial: &mut Trial, correction: &Correction) -> Result<()> {
     if correction.params.is_some() || correction.outcomes.is_some() {
         // They were about the values that are now replaced.
-        trial.warnings.clear();
+        trial.warnings.retain(|warning| warning == settings::HELD);
     }
     let measured_before = trial.outcomes.len();
     let point = settings::merge(rules, trial, correction.params.as_ref(), Mode::Replace)?;
@@ -146,6 +146,7 @@ fn correct(rules: Rules, trial: &mut Trial, correction: &Correction) -> Result<(
     measurements::merge(rules, trial, outcomes, std_errors, correction.cost, Mode::Replace)?;
     annotate(trial, correction.note.as_ref(), correction.metadata.as_ref());
     trial.excluded = correction.excluded.unwrap_or(trial.excluded);
+    trial.warnings.retain(|warning| trial.excluded || warning != settings::HELD);
 
     use TrialState::*;
     let (more, fewer) = (trial.outcomes.len() > measured_before, trial.outcomes.len() < measured_before);

@@ -5,8 +5,8 @@ use super::measurements::Mode;
 use super::{Rules, conflict, warn};
 use crate::error::{Error, Result};
 
-const HELD: &str = "so far outside the space that it looks like a slip, so the trial is held as excluded; \
-    correct its `params`, or set `excluded` to false if they are right";
+pub(super) const HELD: &str = "these settings are so far outside the space that they look like a slip, so the \
+    trial is held as excluded; correct its `params`, or set `excluded` to false if they are right";
 
 /// Merges what was really run over the trial's settings, and returns where they lie if today's space can tell.
 pub(super) fn merge(
@@ -35,12 +35,11 @@ pub(super) fn merge(
                 .map_or_else(Default::default, |(name, value)| (format!(".{name}"), value.to_string()));
         return Err(conflict(trial, &format!("params{name}"), stored));
     }
-    let was_held =
-        trial.excluded && space.read(&trial.params).is_ok_and(|old| old.placement == Placement::Slip);
+    let was_held = trial.warnings.iter().any(|warning| warning == HELD);
     let held = reading.placement == Placement::Slip;
     trial.excluded = held || trial.excluded && !was_held;
     trial.warnings = reading.warnings;
-    trial.warnings.extend(held.then(|| format!("these settings are {HELD}")));
+    trial.warnings.extend(held.then(|| HELD.to_owned()));
 
     let previous = std::mem::replace(&mut trial.params, reading.params);
     // Only a suggestion has a reason.

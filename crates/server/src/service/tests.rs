@@ -1,0 +1,83 @@
+//! What no request can bring about on purpose: panics, and the passing of weeks.
+
+use std::time::Duration;
+
+use asktell_api::{AskRequest, EventType, TellRequest, Trial, from_value};
+use asktell_testkit::{Postgres, Scratch};
+use serde_json::json;
+
+use super::draft::Draft;
+use super::writer::Weight;
+use super::*;
+
+/// Runs the test on each database, with a study named `line`.
+async fn on_both_databases(test: impl AsyncFn(&Service)) {
+    let folder = Scratch::create();
+    let sqlite = format!("sqlite://{}", folder.path().join("asktell.db").display());
+    for url in [Some(sqlite), Postgres::shared().map(Postgres::new_database)].into_iter().flatten() {
+        let service = Service::new(Store::open(&url).await.unwrap(), &Config::default()).unwrap();
+        let definition = json!({
+            "name": "line",
+            "parameters": [{"name": "x", "type": "float", "min": 0, "max": 1}],
+            "outcomes": [{"name": "y", "goal": "minimize"}],
+        });
+        service.create(&Caller::default(), from_value(definition).unwrap()).await.unwrap();
+        test(&service).await;
+        service.close().await;
+    }
+}
+
+fn result(x: f64) -> TellRequest {
+    from_value(json!({"params": {"x": x}, "outcomes": {"y": x}})).unwrap()
+}
+
+#[tokio::test]
+async fn a_panic_on_the_pool_fails_one_request() {
+    on_both_databases(async |service| {
+        let caller = Caller::default();
+        let (panicked, asked) = tokio::join!(
+            service.analyze::<()>("line", |_, _| panic!("planted")),
+            service.ask("line", &caller, AskRequest::default()),
+        );
+        assert_eq!(panicked.unwrap_err().problem().status, 500);
+        assert_eq!(asked.unwrap().trials.len(), 1);
+        assert_eq!(service.ask("line", &caller, AskRequest::default()).await.unwrap().trials[0].number, 2);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_panic_in_a_write_spares_the_rest_of_its_group() {
+    on_both_databases(async |service| {
+        let caller = Caller::default();
+        let half_done = |draft: &mut Draft| -> Result<()> {
+            draft.put(Trial::default(), Some(EventType::Told));
+            panic!("planted")
+        };
+        let (first, panicked, second) = tokio::join!(
+            service.tell("line", &caller, result(0.1)),
+            service.write("line", &caller, None, Weight::Light, half_done),
+            service.tell("line", &caller, result(0.2)),
+        );
+        assert!(matches!(panicked, Err(Error::Internal)));
+        assert_eq!((first.unwrap().number, second.unwrap().number), (1, 2));
+        let study = service.study("line").await.unwrap();
+        assert_eq!((study.trial_count, study.revision), (2, 3));
+        assert_eq!(service.store.events(study.id, 0, 10).await.unwrap().len(), 3);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn only_old_idempotency_records_are_dropped() {
+    on_both_databases(async |service| {
+        let caller = Caller { key: Some("key".to_owned()), ..Caller::default() };
+        let tell = async || service.tell("line", &caller, result(0.5)).await.unwrap().number;
+        assert_eq!(tell().await, 1);
+        assert_eq!(service.store.forget_replies(Duration::from_secs(3600)).await.unwrap(), 0);
+        assert_eq!(tell().await, 1);
+        assert_eq!(service.store.forget_replies(Duration::ZERO).await.unwrap(), 1);
+        assert_eq!(tell().await, 2);
+    })
+    .await;
+}
