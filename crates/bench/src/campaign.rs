@@ -33,14 +33,17 @@ impl Schedule {
 
 impl Campaign {
     pub fn new(definition: StudyDefinition) -> Result<Self> {
-        let study = Arc::new(Study::new(definition).map_err(refusal)?);
-        Ok(Self {
+        Ok(Self::of(Arc::new(Study::new(definition).map_err(refusal)?)))
+    }
+
+    pub fn of(study: Arc<Study>) -> Self {
+        Self {
             optimizer: Optimizer::new(study.clone()),
             study,
             elapsed: Duration::ZERO,
             fit: None,
             trials: 0,
-        })
+        }
     }
 
     /// Runs `budget` experiments and returns their trials in the order in which they finished.

@@ -8,5 +8,5 @@ mod table;
 
 pub use campaign::{Campaign, Schedule};
 pub use electrolyte::{Electrolyte, ElectrolyteLab, Salt};
-pub use problems::{Evaluation, Instance, Problem, Suite, levy, ripple, running_minimum};
+pub use problems::{Evaluation, Instance, Problem, Suite, dominated_volume, levy, ripple, running_minimum};
 pub use table::{Replay, Table};

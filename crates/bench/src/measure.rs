@@ -71,6 +71,12 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     total / count
 }
 
+/// The mean and its standard error.
+pub fn mean_and_error(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
+    let (centre, freedom) = (mean(values.clone()), (values.len() as f64 - 1.0).max(1.0));
+    (centre, (mean(values.map(|value| (value - centre).powi(2))) / freedom).sqrt())
+}
+
 pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
     mean(values.into_iter().map(f64::ln)).exp()
 }

@@ -72,6 +72,11 @@ impl Table {
         ]
     }
 
+    /// The same table, with the column after its outcome as the outcome.
+    pub fn next_column(&self) -> Self {
+        Self { outcome: self.outcome + 1, ..self.clone() }
+    }
+
     pub fn replay(&self, folder: &Path, seed: u64) -> Result<Replay> {
         let path = folder.join(self.file);
         let mut rows = self.read(&path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -137,6 +142,11 @@ impl Replay {
 
     pub fn rows(&self) -> usize {
         self.rows.len()
+    }
+
+    /// The outcome of each candidate.
+    pub fn outcomes(&self) -> impl Iterator<Item = f64> {
+        self.rows.iter().map(|(_, outcome)| *outcome)
     }
 
     /// The three random rows with which every optimizer starts.

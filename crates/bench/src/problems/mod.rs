@@ -16,7 +16,7 @@ use clap::ValueEnum;
 
 pub use classic::{levy, ripple};
 pub use instance::{Evaluation, Instance};
-pub use regret::running_minimum;
+pub use regret::{dominated_volume, running_minimum};
 
 const FRONT_BUDGET: usize = 40;
 
@@ -127,7 +127,7 @@ impl Problem {
         }
     }
 
-    fn objectives(&self) -> usize {
+    pub fn objectives(&self) -> usize {
         self.reference().map_or(1, <[f64]>::len)
     }
 

@@ -62,7 +62,7 @@ impl Problem {
         dominated_volume(outcomes.iter().filter(counts).map(Vec::as_slice).collect(), reference)
     }
 
-    pub(super) fn is_feasible(&self, outcome: &[f64]) -> bool {
+    pub fn is_feasible(&self, outcome: &[f64]) -> bool {
         outcome[self.objectives()..].iter().all(|&limit| limit <= 0.0)
     }
 
@@ -82,7 +82,7 @@ pub fn running_minimum(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 /// Slices along the last objective. It shares no code with the engine, whose results it judges.
-fn dominated_volume(mut points: Vec<&[f64]>, reference: &[f64]) -> f64 {
+pub fn dominated_volume(mut points: Vec<&[f64]>, reference: &[f64]) -> f64 {
     let (&ceiling, others) = reference.split_last().expect("there is an objective");
     let last = others.len();
     if last == 0 {

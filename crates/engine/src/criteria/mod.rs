@@ -18,6 +18,8 @@ mod pi;
 mod scalarized;
 mod screened;
 mod situation;
+#[cfg(test)]
+mod tests;
 mod thompson;
 mod ucb;
 mod volume;

@@ -24,6 +24,9 @@ pub struct Efficiency {
     /// Tell the optimizer its budget, as `max_trials`.
     #[arg(long)]
     max_trials: bool,
+    /// Tell the optimizer the reference point from which hypervolume is measured.
+    #[arg(long)]
+    reference: bool,
     #[arg(long)]
     out: PathBuf,
     #[command(flatten)]
@@ -50,6 +53,12 @@ impl Efficiency {
         let mut instance = problem.instance(seed);
         let mut definition = instance.definition();
         definition.max_trials = self.max_trials.then_some(problem.budget as u64);
+        let reference = problem.reference().filter(|_| self.reference).unwrap_or_default();
+        definition
+            .outcomes
+            .iter_mut()
+            .zip(reference)
+            .for_each(|(outcome, worst)| outcome.reference = Some(*worst));
         let mut campaign = self.runs.study.campaign(definition)?;
         let trials = campaign.run(problem.budget, schedule, |params| instance.evaluate(params).observed)?;
 

@@ -5,11 +5,14 @@ mod cube;
 mod efficiency;
 mod evaluate;
 mod infeasible;
+mod paths;
 mod pools;
+mod prefer;
 mod record;
 mod runs;
 mod scale;
 mod spaces;
+mod yield_cost;
 
 use asktell_bench::Suite;
 use clap::Parser;
@@ -21,13 +24,16 @@ enum Command {
     Efficiency(efficiency::Efficiency),
     Evaluate(evaluate::Evaluate),
     Infeasible(infeasible::Infeasible),
+    Paths(paths::Paths),
     Pools(pools::Pools),
+    Prefer(prefer::Prefer),
     /// List the problems of a suite.
     Problems {
         suite: Suite,
     },
     Scale(scale::Scale),
     Spaces(spaces::Spaces),
+    YieldCost(yield_cost::YieldCost),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -36,12 +42,15 @@ fn main() -> anyhow::Result<()> {
         Command::Efficiency(command) => command.run(),
         Command::Evaluate(command) => command.run(),
         Command::Infeasible(command) => command.run(),
+        Command::Paths(command) => command.run(),
         Command::Pools(command) => command.run(),
+        Command::Prefer(command) => command.run(),
         Command::Problems { suite } => {
             suite.problems().iter().for_each(|problem| println!("{}", problem.name));
             Ok(())
         }
         Command::Scale(command) => command.run(),
         Command::Spaces(command) => command.run(),
+        Command::YieldCost(command) => command.run(),
     }
 }
