@@ -24,14 +24,19 @@ pub struct Prediction {
 #[serde(deny_unknown_fields)]
 pub struct PredictRequest {
     #[schema(value_type = Vec<IndexMap<String, crate::Value>>)]
+    /// A point may leave out context, for the latest reading, and what the study fixes.
     pub points: Vec<Params>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PredictResponse {
     /// One entry per point. An outcome with no results yet is left out.
     #[schema(value_type = Vec<IndexMap<String, Prediction>>)]
     pub predictions: Vec<Predictions>,
+    /// For each point, the chance that it works and meets every outcome's limits. Left out until a limited
+    /// outcome has been measured or a trial has been infeasible.
+    pub feasible: Option<Vec<f64>>,
 }
 
 /// The recommendation.

@@ -33,7 +33,7 @@ pub use lifecycle::{
 pub use model::{KernelType, ModelOptions};
 pub use parameter::{Parameter, ParameterType};
 pub use problem::{FieldProblem, Problem, nearest_name};
-pub use study::{Goal, Outcome, Strategy, StrategyType, StudyDefinition};
+pub use study::{EarlyStopping, Goal, Outcome, Strategy, StrategyType, StudyDefinition};
 pub use tell::{Measurement, ResultsRequest, ResultsResponse, TellRequest};
 pub use trial::{Progress, Trial, TrialPage, TrialState};
 pub use value::{Metadata, Numbers, Params, Value};

@@ -29,6 +29,9 @@ pub struct Parameter {
     pub when: Option<IndexMap<String, Vec<Value>>>,
     /// Measured, never chosen: an ask gives it in `fixed`, or the latest reading is used.
     pub context: Option<bool>,
+    /// This category tells related tasks apart. The study's `fixed` names the one to optimize, and the results
+    /// of the others speed it up.
+    pub task: Option<bool>,
     pub unit: Option<String>,
 }
 

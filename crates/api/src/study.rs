@@ -26,12 +26,27 @@ pub struct StudyDefinition {
     pub max_trials: Option<u64>,
     /// Names of related studies whose results speed this one up.
     pub learn_from: Option<Vec<String>>,
+    /// Lets heartbeats stop a hopeless trial. `{}` takes the defaults.
+    pub early_stopping: Option<EarlyStopping>,
     /// Makes suggestions repeatable. The service draws one if it is left out.
     pub seed: Option<u64>,
     pub strategy: Option<Strategy>,
     pub model: Option<ModelOptions>,
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Metadata>,
+}
+
+/// When a heartbeat's reply says `should_stop`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EarlyStopping {
+    /// No trial is stopped before this step.
+    pub min_step: Option<f64>,
+    /// How many completed trials must have reported a step before any is stopped there. Default 4.
+    pub min_trials: Option<usize>,
+    /// A trial is stopped once its chance of beating the best, or of meeting a limit, is below this. Default 0.05.
+    pub risk: Option<f64>,
 }
 
 /// Something that an experiment measures.

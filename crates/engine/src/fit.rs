@@ -5,10 +5,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use asktell_model::{Gp, Hyperparameters};
+use asktell_model::{Classifier, Gp, Hyperparameters};
 use serde::{Deserialize, Serialize};
 
 use crate::training::thinned;
+use crate::transfer::Borrowing;
 use crate::{Optimizer, digest};
 
 /// Up to this many results, each new one is a checkpoint.
@@ -39,6 +40,10 @@ pub struct Fit {
     pub(crate) checkpoint: usize,
     /// One entry per model; `None` where no ask needs it.
     pub(crate) hyperparameters: Vec<Option<Hyperparameters>>,
+    /// One entry per model; `None` where no related study resembles this one.
+    pub(crate) borrowings: Vec<Option<Borrowing>>,
+    /// Of the boundary around settings that cannot work, if there are any.
+    pub(crate) classifier: Option<Classifier>,
     /// Each model's process at the checkpoint, kept so that newer results only extend it.
     #[serde(skip)]
     pub(crate) processes: Arc<OnceLock<Vec<Option<Gp>>>>,
@@ -65,7 +70,8 @@ impl Optimizer {
     fn plan(&self, previous: Option<&Fit>, horizon: Horizon) -> Option<Fit> {
         let results = if self.uses_model() { self.history.results().len() } else { 0 };
         let checkpoint = checkpoint(results, horizon);
-        let basis = self.history.results().take(checkpoint).fold(self.study.digest(), |basis, record| {
+        let given = self.study.digest() ^ self.sources.digest();
+        let basis = self.history.results().take(checkpoint).fold(given, |basis, record| {
             (basis.rotate_left(23) ^ record.digest).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         });
         let key = digest((basis, previous.map(Fit::key)));
@@ -89,9 +95,15 @@ impl Optimizer {
         };
         let refit = |model: usize| {
             let start = previous.and_then(|fit| fit.hyperparameters.get(model)?.as_ref());
-            self.study.outcomes()[model].steers().then(|| self.refit(model, plan.checkpoint, start))?
+            let is_listed = self.study.listed(model).is_some_and(|listed| listed.is_complete);
+            (self.study.outcomes()[model].steers() && !is_listed)
+                .then(|| self.refit(model, plan.checkpoint, start))?
         };
-        Fit { hyperparameters: (0..self.study.outcomes().len()).map(refit).collect(), ..plan }
+        let models = 0..self.study.outcomes().len();
+        let classifier =
+            self.refit_classifier(plan.checkpoint, previous.and_then(|fit| fit.classifier.as_ref()));
+        let own = Fit { hyperparameters: models.clone().map(refit).collect(), classifier, ..plan };
+        Fit { borrowings: models.map(|model| self.borrow(model, &own, previous)).collect(), ..own }
     }
 
     /// One model's hyperparameters for the first `results` results, if they hold any data for it.

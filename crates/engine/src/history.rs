@@ -6,6 +6,7 @@ use std::sync::Arc;
 use asktell_api::{Trial, TrialState};
 
 use crate::space::{Placement, Point};
+use crate::stopping::Curve;
 use crate::{Study, digest};
 
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +30,10 @@ pub(crate) struct Record {
     pub features: Vec<f64>,
     /// One entry per outcome.
     pub values: Vec<Option<Measured>>,
+    /// One entry per outcome, or none if it reported no progress.
+    pub curves: Vec<Curve>,
+    /// When its context was read, in nanoseconds, if the study has any.
+    read_at: Option<i128>,
     /// Changes with everything in it that a model learns from.
     pub digest: u64,
 }
@@ -47,7 +52,27 @@ impl Record {
             let value = *trial.outcomes.get(name).filter(|value| is_trusted && value.is_finite())?;
             Some(Measured { value, error: trial.std_errors.get(name).copied().unwrap_or(0.0) })
         };
-        let values: Vec<_> = study.outcomes().iter().map(|outcome| measured(&outcome.name)).collect();
+        let was_run = is_trusted && !trial.outcomes.is_empty();
+        let listed = |name: &str| {
+            was_run
+                .then(|| space.known_outcome(&reading.point, name))?
+                .map(|value| Measured { value, error: 0.0 })
+        };
+        let names = || study.outcomes().iter().map(|outcome| &outcome.name);
+        let values: Vec<_> = names().map(|name| measured(name).or_else(|| listed(name))).collect();
+        let curves: Vec<_> = names()
+            .filter(|_| !trial.progress.is_empty())
+            .map(|name| Curve::new(&trial.progress, name))
+            .collect();
+        let ends: Vec<_> = curves
+            .iter()
+            .filter_map(Curve::last)
+            .map(|(step, value)| (step.to_bits(), value.to_bits()))
+            .collect();
+        // A reading comes with the ask, unless a tell gives another.
+        let was_told =
+            |name| trial.suggested.as_ref().is_some_and(|asked| asked.get(name) != trial.params.get(name));
+        let read_at = if space.context().any(was_told) { trial.updated_at } else { trial.created_at };
         let bits: Vec<_> =
             values.iter().map(|value| value.map(|m| (m.value.to_bits(), m.error.to_bits()))).collect();
         Some(Self {
@@ -55,7 +80,9 @@ impl Record {
             revision: trial.revision,
             state: trial.state,
             excluded: trial.excluded,
-            digest: digest((&reading.point, bits, trial.state)),
+            digest: digest((&reading.point, bits, ends, trial.state)),
+            read_at: space.context().next().filter(|_| !trial.excluded).map(|_| read_at.as_nanosecond()),
+            curves,
             suggested: suggested.map(|reading| reading.point),
             point: reading.point,
             placement: reading.placement,
@@ -68,10 +95,27 @@ impl Record {
         self.values[outcome].map(|measured| measured.value)
     }
 
+    /// A measured value lies beyond its outcome's limits.
+    pub fn breaks_a_limit(&self, study: &Study) -> bool {
+        let mut values = study.outcomes().iter().zip(&self.values);
+        values.any(|(outcome, measured)| measured.is_some_and(|measured| !outcome.accepts(measured.value)))
+    }
+
+    /// Every limited outcome is measured, and acceptable.
+    pub fn meets_limits(&self, study: &Study) -> bool {
+        let mut limited = study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.is_limited());
+        limited.all(|(index, outcome)| self.value(index).is_some_and(|value| outcome.accepts(value)))
+    }
+
+    fn curve_bytes(&self) -> usize {
+        self.curves.iter().map(Curve::bytes).sum()
+    }
+
     /// Something can be learned from it.
-    fn is_result(&self) -> bool {
+    pub fn is_result(&self) -> bool {
         let is_verdict = matches!(self.state, TrialState::Infeasible | TrialState::Failed);
-        !self.excluded && (is_verdict || self.values.iter().any(Option::is_some))
+        let was_cut_short = self.state == TrialState::Stopped && !self.curves.is_empty();
+        !self.excluded && (is_verdict || was_cut_short || self.values.iter().any(Option::is_some))
     }
 }
 
@@ -88,25 +132,40 @@ pub(crate) struct History {
     /// In order of arrival, so that a new result extends the list and a correction changes it.
     results: BTreeMap<(u64, u64), Arc<Record>>,
     pending: BTreeMap<u64, Arc<Record>>,
+    /// By the time of their context reading.
+    readings: BTreeMap<(i128, u64), Arc<Record>>,
     holders: HashMap<Point, Holders>,
+    curve_bytes: usize,
     spent: u64,
 }
 
 impl History {
     pub fn record(&mut self, study: &Study, trial: &Trial) {
+        self.replace(trial.number, trial.state, Record::new(study, trial).map(Arc::new));
+    }
+
+    /// Keeps only the trial's number, as if it had never been run.
+    pub fn set_aside(&mut self, number: u64) {
+        self.replace(number, TrialState::Cancelled, None);
+    }
+
+    fn replace(&mut self, number: u64, state: TrialState, record: Option<Arc<Record>>) {
         let is_spent = |state: TrialState| u64::from(state.is_pending() || state.is_finished());
-        let record = Record::new(study, trial).map(Arc::new);
-        if let Some((state, earlier)) = self.trials.insert(trial.number, (trial.state, record.clone())) {
+        if let Some((state, earlier)) = self.trials.insert(number, (state, record.clone())) {
             self.spent -= is_spent(state);
             if let Some(earlier) = earlier {
                 self.results.remove(&(earlier.revision, earlier.number));
                 self.pending.remove(&earlier.number);
+                self.readings.remove(&(earlier.read_at.unwrap_or_default(), number));
+                self.curve_bytes -= earlier.curve_bytes();
                 self.hold(&earlier, -1);
             }
         }
-        self.spent += is_spent(trial.state);
+        self.spent += is_spent(state);
         let Some(record) = record else { return };
         self.hold(&record, 1);
+        self.curve_bytes += record.curve_bytes();
+        self.readings.extend(record.read_at.map(|time| ((time, number), record.clone())));
         if record.state.is_pending() {
             self.pending.insert(record.number, record.clone());
         }
@@ -130,6 +189,15 @@ impl History {
 
     pub fn pending(&self) -> impl ExactSizeIterator<Item = &Record> + Clone {
         self.pending.values().map(Arc::as_ref)
+    }
+
+    /// The trials that have context, the latest reading first.
+    pub fn readings(&self) -> impl Iterator<Item = &Record> {
+        self.readings.values().rev().map(Arc::as_ref)
+    }
+
+    pub fn curve_bytes(&self) -> usize {
+        self.curve_bytes
     }
 
     /// Suggesting the point would repeat a trial.

@@ -4,21 +4,27 @@
 //! the study, its trials and a [`Fit`].
 
 mod analysis;
+mod context;
 mod criteria;
+mod feasibility;
 mod fit;
 mod gain;
 mod history;
 mod known;
+mod lookup;
 mod models;
 mod optimizer;
 mod outcome;
 mod pareto;
 mod policy;
+mod regression;
 mod search;
 pub mod space;
+mod stopping;
 mod strategy;
 mod study;
 mod training;
+mod transfer;
 
 pub use analysis::Recommendation;
 pub use fit::{Fit, Horizon};

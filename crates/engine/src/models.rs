@@ -5,6 +5,7 @@ use std::sync::Arc;
 use asktell_api::{Prediction, Predictions};
 use asktell_model::{Features, Hyperparameters, Normal, Surrogate, Warp};
 
+use crate::feasibility::Feasibility;
 use crate::training::{MOST_MODELLED, thinned};
 use crate::{Fit, Optimizer, Study};
 
@@ -15,7 +16,7 @@ const Z_95: f64 = 1.959_963_984_540_054;
 pub(crate) struct Model {
     pub surrogate: Arc<dyn Surrogate>,
     pub warp: Warp,
-    sign: f64,
+    pub sign: f64,
     /// How many measurements there are.
     pub results: usize,
 }
@@ -43,6 +44,8 @@ impl Model {
 pub(crate) struct Models {
     /// `None` for an outcome with no results, or one that was not asked for.
     pub outcomes: Vec<Option<Model>>,
+    /// `None` while every experiment has worked.
+    pub feasibility: Option<Feasibility>,
 }
 
 impl Models {
@@ -53,7 +56,8 @@ impl Models {
         }
         let expecting =
             |model: &Model| Model { surrogate: model.surrogate.expecting(points), ..model.clone() };
-        Self { outcomes: self.outcomes.iter().map(|model| model.as_ref().map(expecting)).collect() }
+        let outcomes = self.outcomes.iter().map(|model| model.as_ref().map(expecting)).collect();
+        Self { outcomes, feasibility: self.feasibility.clone() }
     }
 
     pub fn predict(&self, study: &Study, points: &Features) -> Vec<Predictions> {
@@ -83,7 +87,10 @@ impl Optimizer {
     /// The models of the outcomes that suggestions depend on.
     pub(crate) fn steering_models(&self, fit: &Fit) -> Models {
         let model = |index: usize| self.study.outcomes()[index].steers().then(|| self.model(fit, index))?;
-        Models { outcomes: (0..self.study.outcomes().len()).map(model).collect() }
+        Models {
+            outcomes: (0..self.study.outcomes().len()).map(model).collect(),
+            feasibility: self.feasibility(fit),
+        }
     }
 
     /// The models of all outcomes, remembered until the next result.
@@ -94,12 +101,20 @@ impl Optimizer {
         }
         let models = Models {
             outcomes: (0..self.study.outcomes().len()).map(|index| self.model(fit, index)).collect(),
+            feasibility: self.feasibility(fit),
         };
         *remembered() = Some((fit.key(), models.clone()));
         models
     }
 
     fn model(&self, fit: &Fit, index: usize) -> Option<Model> {
+        self.with_known_values(index, || {
+            self.borrowing_model(fit, index).or_else(|| self.own_model(fit, index))
+        })
+    }
+
+    /// The model of the study's own measurements.
+    fn own_model(&self, fit: &Fit, index: usize) -> Option<Model> {
         let all = self.history.results().len();
         let (hyperparameters, is_fitted) = match fit.hyperparameters.get(index) {
             Some(Some(fitted)) => (fitted.clone(), true),

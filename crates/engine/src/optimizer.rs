@@ -6,19 +6,21 @@ use crate::Study;
 use crate::history::History;
 use crate::models::Models;
 use crate::training::MOST_MODELLED;
+use crate::transfer::Sources;
 
 /// A study and its trials: everything that suggestions and analyses are computed from.
 #[derive(Clone)]
 pub struct Optimizer {
     pub(crate) study: Arc<Study>,
     pub(crate) history: History,
+    pub(crate) sources: Sources,
     /// The models behind the latest analysis, with the key of their fit.
     pub(crate) remembered: Arc<Mutex<Option<(u64, Models)>>>,
 }
 
 impl Optimizer {
     pub fn new(study: Arc<Study>) -> Self {
-        Self { study, history: History::default(), remembered: Arc::default() }
+        Self { study, history: History::default(), sources: Sources::default(), remembered: Arc::default() }
     }
 
     pub fn study(&self) -> &Arc<Study> {
@@ -28,7 +30,11 @@ impl Optimizer {
     /// Adds a trial, or replaces the one with its number. Results count as arriving in the order of
     /// their `revision`, whatever the order of these calls.
     pub fn record(&mut self, trial: &Trial) {
-        self.history.record(&self.study, trial);
+        if self.sources.claim(&self.study, trial) {
+            self.history.set_aside(trial.number);
+        } else {
+            self.history.record(&self.study, trial);
+        }
         self.remembered = Arc::default();
     }
 
@@ -58,6 +64,9 @@ impl Optimizer {
         let (space, outcomes) = (self.study.space(), self.study.outcomes().len());
         let per_trial = 400 + 24 * (space.columns().len() + outcomes);
         let factor = 8 * self.history.results().len().min(MOST_MODELLED).pow(2);
-        space.bytes() + self.history.len() * per_trial + 2 * outcomes * factor
+        space.bytes()
+            + (self.history.len() + self.sources.results()) * per_trial
+            + self.history.curve_bytes()
+            + 2 * outcomes * factor
     }
 }

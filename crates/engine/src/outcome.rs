@@ -21,9 +21,10 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    /// Multiplying by this makes larger better.
+    /// Multiplying by this makes larger better. Under an upper limit alone, lower is better.
     pub fn sign(&self) -> f64 {
-        if self.goal == Some(Goal::Minimize) { -1.0 } else { 1.0 }
+        let is_capped = self.goal.is_none() && self.limits.1.is_finite() && !self.limits.0.is_finite();
+        if self.goal == Some(Goal::Minimize) || is_capped { -1.0 } else { 1.0 }
     }
 
     /// It is to be optimized.

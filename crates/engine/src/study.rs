@@ -1,11 +1,13 @@
 use std::mem::take;
+use std::sync::{Arc, OnceLock};
 
-use asktell_api::{FieldProblem, Strategy, StrategyType, StudyDefinition};
+use asktell_api::{FieldProblem, Strategy, StrategyType, StudyDefinition, Value};
 use rand::SeedableRng;
 
+use crate::lookup::Listed;
 use crate::outcome::{self, Outcome};
 use crate::space::{Rng, Space};
-use crate::{digest, known, strategy};
+use crate::{digest, known, stopping, strategy, transfer};
 
 /// A study definition that has been checked.
 #[derive(Debug)]
@@ -13,6 +15,8 @@ pub struct Study {
     definition: StudyDefinition,
     space: Space,
     outcomes: Vec<Outcome>,
+    /// What the rows of a pool give of each outcome, gathered when first needed.
+    listed: OnceLock<Vec<Option<Arc<Listed>>>>,
     /// Changes with everything that a fit depends on.
     digest: u64,
 }
@@ -27,6 +31,8 @@ impl Study {
         if let Some(options) = &definition.model {
             known::check(options, &outcomes, &mut problems);
         }
+        stopping::check(&definition, &mut problems);
+        transfer::check(&definition, &mut problems);
         if definition.max_trials == Some(0) {
             problems.push(FieldProblem::new("max_trials", "must be at least 1; leave it out for no limit"));
         }
@@ -36,7 +42,7 @@ impl Study {
             (take(&mut definition.name), take(&mut definition.metadata), take(&mut definition.candidates));
         let digest = digest(serde_json::to_vec(&definition).expect("a definition is plain data"));
         (definition.name, definition.metadata, definition.candidates) = aside;
-        Ok(Self { definition, space, outcomes, digest })
+        Ok(Self { definition, space, outcomes, listed: OnceLock::new(), digest })
     }
 
     pub fn definition(&self) -> &StudyDefinition {
@@ -49,6 +55,18 @@ impl Study {
 
     pub(crate) fn outcomes(&self) -> &[Outcome] {
         &self.outcomes
+    }
+
+    /// The values that the study imposes on every suggestion.
+    pub(crate) fn fixed(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.definition.fixed.iter().flatten()
+    }
+
+    /// The outcome's values that rows of `candidates` give, if any do.
+    pub(crate) fn listed(&self, outcome: usize) -> Option<&Arc<Listed>> {
+        let gather =
+            || (0..self.outcomes.len()).map(|index| Listed::new(self, index).map(Arc::new)).collect();
+        self.listed.get_or_init(gather)[outcome].as_ref()
     }
 
     /// The indices of the outcomes that have a goal.

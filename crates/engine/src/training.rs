@@ -3,34 +3,54 @@
 use asktell_model::{Data, Feature, Settings};
 use indexmap::IndexMap;
 
+use crate::history::Record;
 use crate::space::ColumnKind;
-use crate::{Optimizer, digest};
+use crate::stopping::Peers;
+use crate::{Optimizer, Study, digest};
 
 /// A model holds at most this many points, which bounds the time of an ask.
 pub(crate) const MOST_MODELLED: usize = 800;
 
 impl Optimizer {
-    pub(crate) fn settings(&self, outcome: usize) -> Settings {
+    /// What each column of the space means to a model.
+    pub(crate) fn features(&self) -> Vec<Feature> {
         let feature = |kind| if kind == ColumnKind::Category { Feature::Category } else { Feature::Number };
-        let features = self.study.space().columns().iter().map(|column| feature(column.kind)).collect();
-        self.study.settle(outcome, Settings { features, may_warp: true, ..Settings::default() })
+        self.study.space().columns().iter().map(|column| feature(column.kind)).collect()
     }
 
-    /// An outcome's values among the first `results` results, signed so that larger is better.
+    pub(crate) fn settings(&self, outcome: usize) -> Settings {
+        self.study
+            .settle(outcome, Settings { features: self.features(), may_warp: true, ..Settings::default() })
+    }
+
+    /// An outcome's values among the first `results` results.
     pub(crate) fn data(&self, outcome: usize, results: usize) -> Data {
-        let sign = self.study.outcomes()[outcome].sign();
-        let mut data = Data::new(self.study.space().columns().len());
-        for record in self.history.results().take(results) {
-            if let Some(measured) = record.values[outcome] {
+        self.study.data(outcome, self.history.results().take(results))
+    }
+}
+
+impl Study {
+    /// An outcome's values, signed so that larger is better. A trial that was stopped without one gives a forecast.
+    pub(crate) fn data<'a>(&self, outcome: usize, records: impl Iterator<Item = &'a Record>) -> Data {
+        let (records, sign): (Vec<&Record>, f64) = (records.collect(), self.outcomes()[outcome].sign());
+        let (mut data, peers) =
+            (Data::new(self.space().columns().len()), Peers::among(records.iter().copied()));
+        for record in records {
+            if let Some(measured) = record.values[outcome].or_else(|| peers.imputed(record, outcome)) {
                 data.push(
                     &record.features,
                     sign * measured.value,
-                    self.study.standard_error(outcome, measured.error),
+                    self.standard_error(outcome, measured.error),
                 );
             }
         }
         data
     }
+}
+
+/// Between two points' features. No column adds more than one, so categories count alike.
+pub(crate) fn squared_distance(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(a, b)| (a - b).powi(2).min(1.0)).sum()
 }
 
 /// At most `limit` points that stand for `data`: replicates are averaged, and of what is left the
@@ -45,9 +65,7 @@ pub(crate) fn thinned(data: Data, limit: usize) -> Data {
         return data;
     }
     let best = (0..count).max_by(|a, b| data.values[*a].total_cmp(&data.values[*b])).expect("there is data");
-    let distance = |index: usize| -> f64 {
-        data.inputs.row(index).iter().zip(data.inputs.row(best)).map(|(a, b)| (a - b).powi(2).min(1.0)).sum()
-    };
+    let distance = |index: usize| squared_distance(data.inputs.row(index), data.inputs.row(best));
     let (mut kept, mut rest): (Vec<usize>, Vec<usize>) = (Vec::new(), (0..count).collect());
     let mut keep_lowest = |total: usize, key: &dyn Fn(usize) -> f64| {
         let mut keyed: Vec<(f64, usize)> = rest.iter().map(|index| (key(*index), *index)).collect();

@@ -8,8 +8,15 @@ pub enum Feature {
     /// The index of a choice. Different choices are all one unit apart.
     Category,
     /// A number that says which of several related functions was measured, such as a fidelity or
-    /// a task. Functions that are far apart in it share nothing.
+    /// a task. Functions that are far apart in it share nothing. A point to predict may leave out
+    /// the levels in its last columns, which are then zero.
     Level,
+}
+
+/// A point's value in a column that it may have left out.
+#[inline(always)]
+pub(crate) fn or_zero(x: &[f64], column: usize) -> f64 {
+    x.get(column).copied().unwrap_or(0.0)
 }
 
 /// Points as a model sees them, one row each.
@@ -82,7 +89,12 @@ pub(crate) struct Packed {
 
 impl Packed {
     pub fn new(features: &Features) -> Self {
-        let mut packed = Self { width: features.width, count: 0, blocks: Vec::new() };
+        Self::widened(features, features.width)
+    }
+
+    /// With zeros in the columns that `features` lacks.
+    pub fn widened(features: &Features, width: usize) -> Self {
+        let mut packed = Self { width, count: 0, blocks: Vec::new() };
         features.rows().for_each(|row| packed.push(row));
         packed
     }

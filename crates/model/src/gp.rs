@@ -1,5 +1,6 @@
 //! Gaussian-process regression (Rasmussen and Williams 2006, chapter 2).
 
+mod classifier;
 mod draws;
 mod joint;
 mod path;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use faer::Mat;
 
+pub use classifier::{Classifier, Labelled};
 pub use draws::Draws;
 pub use joint::{Joint, Pair};
 pub use path::Path;
@@ -57,7 +59,7 @@ impl Gp {
     pub fn observing(&self, points: &Features, targets: &[f64], noises: &[f64]) -> Self {
         let (mut inputs, mut packed) = (self.inputs.clone(), self.packed.clone());
         for point in points.rows() {
-            inputs.push(point);
+            inputs.push_zeros()[..point.len()].copy_from_slice(point);
             packed.push(point);
         }
         let extend = |jitter: f64| -> Result<Triangle, Singular> {

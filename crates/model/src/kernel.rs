@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::features::Packed;
+use crate::features::{Packed, or_zero};
 use crate::lanes::{Block, Lanes, WIDTH, decay, load, splat, vectorized};
 
 /// A sum of covariances, each of which suits another kind of function, so that fitting the
@@ -110,7 +110,7 @@ impl Kernel {
         if !self.levels.is_empty() {
             let mut apart = zero;
             for level in &self.levels {
-                let gap = load(simd, &group[level.column]) - x[level.column];
+                let gap = load(simd, &group[level.column]) - or_zero(x, level.column);
                 apart = (gap * gap).mul_add(0.5 * level.precision, apart);
             }
             kinship = decay(simd, apart);

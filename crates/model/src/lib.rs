@@ -19,7 +19,7 @@ mod warp;
 
 pub use features::{Feature, Features};
 pub use fit::{Data, Hyperparameters, Settings};
-pub use gp::{Draws, Gp, Joint, Pair, Path};
+pub use gp::{Classifier, Draws, Gp, Joint, Labelled, Pair, Path};
 pub use kernel::Kernel;
 pub use known::{Known, Term};
 pub use lbfgs::{Lbfgs, Stop};

@@ -1,6 +1,8 @@
 //! Which settings to recommend.
 
-use asktell_api::{Best, Optimum, Params};
+use std::f64::consts::LN_2;
+
+use asktell_api::{Best, FieldProblem, Optimum, Params};
 use asktell_model::Features;
 
 use crate::criteria::{Marginal, within_limits};
@@ -8,7 +10,7 @@ use crate::gain::Gain;
 use crate::history::Record;
 use crate::models::{Model, Models};
 use crate::search::{Score, maximize};
-use crate::space::{Placement, Point};
+use crate::space::{Placement, Point, Region};
 use crate::{Fit, Optimizer};
 
 /// The model ranks only this many of the best measured trials.
@@ -26,11 +28,29 @@ pub struct Recommendation {
 }
 
 impl Optimizer {
+    /// The recommendation under the latest context readings.
     pub fn best(&self, fit: &Fit) -> Recommendation {
+        // A reading that breaks a constraint leaves no region, but the measured trials still stand.
+        self.best_in(fit, self.present_region(None).ok())
+    }
+
+    /// The recommendation under the given readings of context parameters.
+    pub fn best_under(&self, fit: &Fit, context: &Params) -> Result<Recommendation, Vec<FieldProblem>> {
+        let known = || self.study.space().context();
+        match context.keys().find(|name| !known().any(|known| known == *name)) {
+            Some(name) => {
+                Err(vec![FieldProblem::unknown(format!("fixed.{name}"), "context parameter", name, known())])
+            }
+            None => Ok(self.best_in(fit, Some(self.present_region(Some(context))?))),
+        }
+    }
+
+    fn best_in(&self, fit: &Fit, region: Option<Region>) -> Recommendation {
         let objective = self.study.objectives().next().expect("a study has an objective");
         let models = self.models(fit);
-        let Some(model) = &models.outcomes[objective] else {
-            let best = Best { reason: "There are no results yet.".to_owned(), ..Best::default() };
+        let Some(model) = models.outcomes[objective].as_ref().filter(|model| model.results > 0) else {
+            let name = &self.study.outcomes()[objective].name;
+            let best = Best { reason: format!("There are no results for `{name}` yet."), ..Best::default() };
             return Recommendation { numbers: Vec::new(), best };
         };
         let mut shortlist: Vec<&Record> = self.recommendable().collect();
@@ -40,63 +60,101 @@ impl Optimizer {
         let aim = self.study.outcomes()[objective].gain();
         let gain = |record: &Record| record.value(objective).map_or(f64::MIN, |value| aim.of(value));
         shortlist.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
-        shortlist.truncate(SHORTLIST);
+        // The best settings for today may have been measured on a bad day.
+        let present = region.as_ref().filter(|_| self.study.space().context().next().is_some());
+        shortlist.truncate(if present.is_some() { 5 * SHORTLIST } else { SHORTLIST });
 
-        let is_noisy = model.results >= FEWEST_TO_SMOOTH && model.surrogate.noise() > NOISELESS
-            || shortlist
+        let rated = present.filter(|_| model.results >= FEWEST_TO_SMOOTH).and_then(|region| {
+            let mut rng = self.study.rng("present", 0);
+            let moved = shortlist
                 .iter()
-                .any(|record| record.values[objective].is_some_and(|measured| measured.error > 0.0));
+                .filter_map(|record| Some((*record, region.repair(&record.point, &mut rng)?)));
+            self.most_credible(&models, objective, moved.collect())
+        });
         let (chosen, reason) = if shortlist.is_empty() {
             (None, "No result is feasible: none lies in the space and meets every outcome's limits.")
-        } else if is_noisy {
+        } else if rated.is_some() {
+            (rated, "The trial whose settings the model rates best in the present context.")
+        } else if self.is_noisy(&models, &shortlist) {
+            let measured = shortlist.iter().map(|record| (*record, record.point.clone()));
             (
-                most_credible(model, aim, &shortlist),
+                self.most_credible(&models, objective, measured.collect()),
                 "The results are noisy, so this is the trial that the model rates best.",
             )
         } else {
             (Some(shortlist[0]), "The best measured trial.")
         };
         let starts: Vec<Point> = chosen.iter().chain(&shortlist).map(|record| record.point.clone()).collect();
+        let warning = models.feasibility.as_ref().and_then(|feasibility| feasibility.note.as_deref());
         let best = Best {
-            predicted: self.optimum(&models, model, aim, &starts),
-            reason: reason.to_owned(),
+            predicted: region.and_then(|region| self.optimum(&models, model, aim, &region, &starts)),
+            reason: std::iter::once(reason).chain(warning).collect::<Vec<_>>().join(" "),
             ..Best::default()
         };
         Recommendation { numbers: chosen.iter().map(|record| record.number).collect(), best }
     }
 
     /// The results that lie in the space, have every objective, and are known to meet every limit.
-    fn recommendable(&self) -> impl Iterator<Item = &Record> {
-        self.history.results().filter(|record| record.placement <= Placement::Near).filter(|record| {
-            let mut outcomes =
-                self.study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.steers());
-            outcomes.all(|(index, outcome)| record.value(index).is_some_and(|value| outcome.accepts(value)))
+    pub(crate) fn recommendable(&self) -> impl Iterator<Item = &Record> {
+        self.history.results().filter(|record| {
+            record.placement <= Placement::Near
+                && self.study.objectives().all(|objective| record.values[objective].is_some())
+                && record.meets_limits(&self.study)
+                && self.study.has_fixed_values(&record.point)
         })
     }
 
+    /// Any outcome that decides the recommendation is measured with noise.
+    fn is_noisy(&self, models: &Models, records: &[&Record]) -> bool {
+        let steering = (0..models.outcomes.len()).filter(|index| self.study.outcomes()[*index].steers());
+        steering.filter_map(|index| Some((index, models.outcomes[index].as_ref()?))).any(|(index, model)| {
+            model.results >= FEWEST_TO_SMOOTH && model.surrogate.noise() > NOISELESS
+                || records
+                    .iter()
+                    .any(|record| record.values[index].is_some_and(|measured| measured.error > 0.0))
+        })
+    }
+
+    /// The best posterior mean at the point beside each record, for the best noisy measurement is usually just
+    /// the luckiest. Those that probably met a limit only by luck come last.
+    fn most_credible<'a>(
+        &self,
+        models: &Models,
+        objective: usize,
+        records: Vec<(&'a Record, Point)>,
+    ) -> Option<&'a Record> {
+        let model = models.outcomes[objective].as_ref()?;
+        let features = self.study.space().features(records.iter().map(|(_, point)| point));
+        let merit = self.study.outcomes()[objective].gain().merit(model);
+        let log_chances = within_limits(&self.study, models).values(&features);
+        let ratings = (model.surrogate.predict(&features).into_iter().zip(log_chances))
+            .map(|(belief, log_chance)| (log_chance.min(-LN_2), merit(belief).0));
+        let rated = records.iter().zip(ratings);
+        rated
+            .min_by(|(_, a), (_, b)| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)))
+            .map(|((record, _), _)| *record)
+    }
+
     /// The point with the best mean among those that probably meet the limits.
-    fn optimum(&self, models: &Models, model: &Model, aim: Gain, starts: &[Point]) -> Option<Optimum> {
+    fn optimum(
+        &self,
+        models: &Models,
+        model: &Model,
+        aim: Gain,
+        region: &Region,
+        starts: &[Point],
+    ) -> Option<Optimum> {
         let space = self.study.space();
-        let region = space.region(&Params::new()).ok().filter(|_| model.warp.has_signal())?;
-        let mean = Marginal::of(&model.surrogate, aim.merit(model));
+        let mean = model.warp.has_signal().then(|| Marginal::of(&model.surrogate, aim.merit(model)))?;
         let doubt = Doubt { log_chance: within_limits(&self.study, models), slope: Vec::new() };
         let mut score: Vec<Box<dyn Score>> = vec![mean, Box::new(doubt)];
-        let point = maximize(&mut score, &region, starts, &|_| false, &mut self.study.rng("optimum", 0))?;
+        let point = maximize(&mut score, region, starts, &|_| false, &mut self.study.rng("optimum", 0))?;
         let features = space.features([&point]);
-        (within_limits(&self.study, models).values(&features)[0] > 0.5f64.ln()).then(|| Optimum {
+        (within_limits(&self.study, models).values(&features)[0] > -LN_2).then(|| Optimum {
             params: space.params(&point),
             outcomes: models.predict(&self.study, &features).remove(0),
         })
     }
-}
-
-/// The best posterior mean: the best noisy measurement is usually just the luckiest.
-fn most_credible<'a>(model: &Model, aim: Gain, records: &[&'a Record]) -> Option<&'a Record> {
-    let features =
-        Features::from_rows(records.first()?.features.len(), records.iter().map(|record| &record.features));
-    let rated = records.iter().zip(model.surrogate.predict(&features));
-    let merit = aim.merit(model);
-    rated.min_by(|a, b| merit(b.1).0.total_cmp(&merit(a.1).0)).map(|(record, _)| *record)
 }
 
 /// A steep penalty on points whose chance of meeting the limits is below nine in ten.

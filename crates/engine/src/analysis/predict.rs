@@ -1,22 +1,17 @@
-use asktell_api::{FieldProblem, Params, Predictions};
+use asktell_api::{FieldProblem, Params, PredictResponse};
 
+use crate::criteria::within_limits;
+use crate::search::Score;
 use crate::{Fit, Optimizer};
 
 impl Optimizer {
     /// What each outcome with results is expected to be at each point, in the user's units.
-    pub fn predict(&self, fit: &Fit, points: &[Params]) -> Result<Vec<Predictions>, Vec<FieldProblem>> {
-        let space = self.study.space();
-        let (mut read, mut problems) = (Vec::new(), Vec::new());
-        for (index, params) in points.iter().enumerate() {
-            match space.read(params) {
-                Ok(reading) => read.push(reading.point),
-                Err(found) => problems
-                    .extend(found.into_iter().map(|problem| problem.under(&format!("points[{index}]")))),
-            }
-        }
-        if !problems.is_empty() {
-            return Err(problems);
-        }
-        Ok(self.models(fit).predict(&self.study, &space.features(&read)))
+    pub fn predict(&self, fit: &Fit, points: &[Params]) -> Result<PredictResponse, Vec<FieldProblem>> {
+        let features = self.study.space().features(&self.read_points(points)?);
+        let models = self.models(fit);
+        let feasible = Some(within_limits(&self.study, &models))
+            .filter(|factors| !factors.is_empty())
+            .map(|mut factors| factors.values(&features).into_iter().map(f64::exp).collect());
+        Ok(PredictResponse { predictions: models.predict(&self.study, &features), feasible })
     }
 }

@@ -2,10 +2,11 @@
 
 use super::Marginal;
 use crate::Study;
+use crate::feasibility::Feasibility;
 use crate::models::Models;
 use crate::search::Score;
 
-/// One log probability per limited outcome that has a model.
+/// One log probability per limited outcome that has a model, and one that the settings work at all.
 pub(crate) fn within_limits<'a>(study: &Study, models: &Models) -> Vec<Box<dyn Score + 'a>> {
     (study.outcomes().iter().zip(&models.outcomes))
         .filter_map(|(outcome, model)| {
@@ -15,5 +16,6 @@ pub(crate) fn within_limits<'a>(study: &Study, models: &Models) -> Vec<Box<dyn S
                 belief.log_within(first.min(second), first.max(second))
             }))
         })
+        .chain(models.feasibility.iter().map(Feasibility::log_chance))
         .collect()
 }

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use asktell_model::{Features, Gp};
 
 use crate::Study;
@@ -37,10 +39,7 @@ impl<'a> Situation<'a> {
         let mut situation = self;
         let objective = study.objectives().next().expect("a study has an objective");
         let sign = study.outcomes()[objective].sign();
-        let acceptable = (history.results()).filter(|record| {
-            let mut values = study.outcomes().iter().zip(&record.values);
-            values.all(|(outcome, measured)| measured.is_none_or(|measured| outcome.accepts(measured.value)))
-        });
+        let acceptable = history.results().filter(|record| !record.breaks_a_limit(study));
         let measured = if study.is_compound() {
             super::front::shortlist(study, acceptable)
         } else {
@@ -61,14 +60,17 @@ impl<'a> Situation<'a> {
         if points.is_empty() && !measured.is_empty() {
             points.push(region.centre(rng));
         }
-        let settled = points.len();
+        // Where a limit was not measured at the very point, the models must vouch for it.
+        let sure: HashSet<&Point> = (history.results().filter(|record| measured.contains(&&record.point)))
+            .filter_map(|record| record.meets_limits(study).then_some(&record.point))
+            .collect();
         points.extend(pending.iter().filter(|point| region.contains(point)).cloned());
 
         let features: Features = study.space().features(&points);
         let beliefs = situation.model(objective).surrogate.predict(&features);
         let log_chances = crate::search::Score::values(&mut super::within_limits(study, models), &features);
         situation.leaders = (points.into_iter().zip(beliefs).enumerate())
-            .filter(|(index, _)| *index < settled || log_chances[*index] > 0.5f64.ln())
+            .filter(|(index, (point, _))| sure.contains(point) || log_chances[*index] > 0.5f64.ln())
             .map(|(_, (point, belief))| Leader { point, mean: belief.mean })
             .collect();
         situation.leaders.sort_by(|a, b| b.mean.total_cmp(&a.mean));

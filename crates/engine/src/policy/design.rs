@@ -25,6 +25,7 @@ impl Batch<'_> {
         match self.optimizer.study.strategy() {
             StrategyType::Random => Some("A random point."),
             StrategyType::Sobol => Some("The next point of a Sobol sequence."),
+            _ if !self.lenders.is_empty() && self.has_signal() => None,
             _ if results + self.pending.len() < size => {
                 Some("The initial design, which spreads the first experiments out.")
             }

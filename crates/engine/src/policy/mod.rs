@@ -1,12 +1,15 @@
 //! How each suggestion is chosen: by a design at first, then by a criterion, one after another.
 
 mod design;
+mod opening;
+mod shared;
 mod step;
 
 use std::collections::HashSet;
 
 use asktell_api::{AskRequest, AskStatus, FieldProblem, Params, Predictions, Value};
 
+use crate::context::Conditions;
 use crate::models::Models;
 use crate::space::{Point, Region};
 use crate::{Fit, Optimizer};
@@ -37,6 +40,8 @@ impl Optimizer {
             expectant: None,
             pending: self.history.pending().map(|record| record.point.clone()).collect(),
             chosen: HashSet::new(),
+            barred: HashSet::new(),
+            lenders: fit.lenders(),
         };
         asks.iter().map(|ask| batch.answer(ask)).collect()
     }
@@ -53,6 +58,10 @@ struct Batch<'a> {
     /// The pending trials, then the points chosen here.
     pending: Vec<Point>,
     chosen: HashSet<Point>,
+    /// Points that the present ask must not use, although they are untried.
+    barred: HashSet<Point>,
+    /// The related studies that the models learn from.
+    lenders: Vec<&'a str>,
 }
 
 /// A point, and why it was chosen.
@@ -60,11 +69,25 @@ type Choice = (Point, String);
 
 impl Batch<'_> {
     fn answer(&mut self, ask: &AskRequest) -> Result<Suggestions, Vec<FieldProblem>> {
-        let study = &self.optimizer.study;
-        let region = study.space().region(ask.fixed.as_ref().unwrap_or(&Params::new()))?;
+        let Conditions { fixed, note } = self.optimizer.conditions(ask.fixed.as_ref())?;
+        let count = ask.count.unwrap_or(1);
+        let mut answer = match ask.shared.as_deref().unwrap_or_default() {
+            [] => self.fill(&fixed, count)?,
+            shared => self.plate(&fixed, shared, count)?,
+        };
+        let warning = self.settled.as_ref().and_then(|models| models.feasibility.as_ref()?.note.as_ref());
+        for trial in &mut answer.trials {
+            trial.reason.extend(note.iter().chain(warning).flat_map(|note| [" ", note]));
+        }
+        Ok(answer)
+    }
+
+    /// Up to `count` suggestions that have the `fixed` values.
+    fn fill(&mut self, fixed: &Params, count: usize) -> Result<Suggestions, Vec<FieldProblem>> {
+        let region = self.optimizer.study.space().region(fixed)?;
         let mut trials = Vec::new();
         let status = loop {
-            if trials.len() >= ask.count.unwrap_or(1) {
+            if trials.len() >= count {
                 break AskStatus::Ok;
             }
             if self.remaining() == Some(0) {
@@ -88,7 +111,7 @@ impl Batch<'_> {
                 None => "Filling the space, because the model could not rank any untried point.",
             },
         };
-        self.design_step(region, reason, &mut rng)
+        self.opening_step(region, reason, &mut rng)
     }
 
     fn commit(&mut self, (point, reason): Choice) -> Suggestion {
@@ -124,7 +147,10 @@ impl Batch<'_> {
 
     fn is_taken(&self, point: &Point) -> bool {
         let allow_repeats = self.optimizer.study.definition().allow_repeats.unwrap_or(false);
-        self.chosen.contains(point) || self.optimizer.history.is_taken(point, allow_repeats)
+        self.chosen.contains(point)
+            || self.barred.contains(point)
+            || self.optimizer.history.is_taken(point, allow_repeats)
+            || self.optimizer.study.is_known_to_break_a_limit(point)
     }
 
     /// Every objective has a model, and one of them has seen its values differ.

@@ -19,9 +19,12 @@ impl Batch<'_> {
             Situation { study, history, region, pending, settled, models: &models, leaders: Vec::new() }
                 .ranked(rng);
         let mut criterion = criteria::prepare(&situation, rng);
+        if let Some(feasibility) = &models.feasibility {
+            criterion.score = Box::new(vec![criterion.score, feasibility.wall(pending.len())]);
+        }
         let starts = situation.starts();
         let point = maximize(criterion.score.as_mut(), region, &starts, &|point| self.is_taken(point), rng)?;
-        let notes = std::iter::once(criterion.reason).chain(models.approximation());
+        let notes = std::iter::once(criterion.reason).chain(models.approximation()).chain(self.lesson());
         Some((point, notes.collect::<Vec<_>>().join(" ")))
     }
 

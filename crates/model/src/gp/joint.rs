@@ -49,7 +49,8 @@ impl Gp {
 
     pub fn joint(&self, points: &Features) -> Joint<'_> {
         let (whitened, beliefs) = self.whiten(points.rows());
-        Joint { process: self, points: points.clone(), packed: Packed::new(points), whitened, beliefs }
+        let packed = Packed::widened(points, self.inputs.width());
+        Joint { process: self, points: points.clone(), packed, whitened, beliefs }
     }
 
     /// The belief about each row of `first` together with the same row of `second`.

@@ -6,6 +6,7 @@ use rand_distr::StandardNormal;
 
 use super::Gp;
 use super::waves::{Reach, Spectrum, Waves};
+use crate::features::or_zero;
 use crate::lanes::{Block, dot, padded};
 use crate::{Features, Kernel, Rng};
 
@@ -143,7 +144,8 @@ impl Trend {
     }
 
     fn at(&self, kernel: &Kernel, x: &[f64], mut gradient: Option<&mut [f64]>) -> f64 {
-        let turns = kernel.levels.iter().zip(&self.frequencies).map(|(level, rate)| rate * x[level.column]);
+        let turns =
+            kernel.levels.iter().zip(&self.frequencies).map(|(level, rate)| rate * or_zero(x, level.column));
         let weight = (self.phase + turns.sum::<f64>()).cos();
         let mut value = self.constant;
         for ((column, linear), row) in self.columns.iter().zip(&self.linear).zip(&self.quadratic) {

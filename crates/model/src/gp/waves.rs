@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::path::normal;
 use crate::Rng;
+use crate::features::or_zero;
 use crate::kernel::Level;
 use crate::lanes::{Lanes, WIDTH, dot, load, splat, vectorized};
 
@@ -132,7 +133,7 @@ impl Waves {
         for (index, block) in self.angles.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
             let mut angle = load(simd, block);
             for (column, frequencies) in &self.numbers {
-                angle = load(simd, &frequencies.as_chunks().0[index]).mul_add(x[*column], angle);
+                angle = load(simd, &frequencies.as_chunks().0[index]).mul_add(or_zero(x, *column), angle);
             }
             let (amplitude, (sine, cosine)) =
                 (load(simd, &self.amplitudes.as_chunks().0[index]), sine_and_cosine(simd, angle));

@@ -31,7 +31,6 @@ pub(super) async fn predict(
     if request.points.len() > MOST_POINTS {
         return Err(Error::invalid("points", format!("give at most {MOST_POINTS} at a time")));
     }
-    let predictions =
-        service.analyze(&path.name, move |optimizer, fit| optimizer.predict(fit, &request.points));
-    Ok(Json(PredictResponse { predictions: predictions.await?? }))
+    let response = service.analyze(&path.name, move |optimizer, fit| optimizer.predict(fit, &request.points));
+    Ok(Json(response.await??))
 }

@@ -91,7 +91,7 @@ impl Service {
             let reporting =
                 live.state().await.trial_with_id(id).filter(|trial| !trial.progress.is_empty()).cloned();
             if let Some(trial) = reporting {
-                let _ = (&mut response, trial); // PENDING: response.should_stop = self.optimizer(&live).await?.0.should_stop(trial.number);
+                response.should_stop = self.optimizer(&live).await?.0.should_stop(trial.number);
             }
         }
         Ok(response)

@@ -183,7 +183,7 @@ impl State {
     pub(super) fn learn_from(&mut self, revisions: Vec<(i64, u64)>, sources: Vec<Source>) {
         let mut optimizer = Optimizer::new(self.plan.study.clone());
         for Source { study, trials } in sources {
-            let _ = (&mut optimizer, study, trials); // PENDING: optimizer.learn_from(&study, &trials.into_iter().map(Arc::unwrap_or_clone).collect::<Vec<_>>());
+            optimizer.learn_from(&study, trials.iter().map(Arc::as_ref));
         }
         (self.optimizer, self.sources) = (Arc::new(optimizer), revisions);
         self.unrecorded = (1..=self.trials.len() as u64).collect();
