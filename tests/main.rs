@@ -4,6 +4,8 @@
 pub mod harness;
 
 mod cli;
+mod clients;
+mod docs;
 mod faults;
 mod openapi;
 mod operations;

@@ -60,5 +60,6 @@ pub struct Best {
 pub struct Optimum {
     #[schema(value_type = IndexMap<String, crate::Value>)]
     pub params: Params,
+    #[schema(value_type = IndexMap<String, Prediction>)]
     pub outcomes: Predictions,
 }

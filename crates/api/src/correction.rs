@@ -14,6 +14,8 @@ pub struct Correction {
     #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub params: Option<Params>,
     /// Each replaces the outcome of that name, with its replicates and standard error.
+    /// For each outcome, a number or a list of replicates.
+    #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub outcomes: Option<IndexMap<String, Measurement>>,
     #[schema(value_type = Option<IndexMap<String, f64>>)]
     pub std_errors: Option<Numbers>,

@@ -15,6 +15,8 @@ pub struct TellRequest {
     /// What was really run, merged over the suggestion.
     #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub params: Option<Params>,
+    /// For each outcome, a number or a list of replicates.
+    #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub outcomes: Option<IndexMap<String, Measurement>>,
     #[schema(value_type = Option<IndexMap<String, f64>>)]
     pub std_errors: Option<Numbers>,
@@ -26,7 +28,8 @@ pub struct TellRequest {
 }
 
 /// A number, or a list of replicates.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// It has no schema, because openapi-generator turns such a choice into Java that does not compile.
 #[serde(untagged, expecting = "expected a number or a list of numbers")]
 pub enum Measurement {
     Single(f64),

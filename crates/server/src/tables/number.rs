@@ -21,7 +21,13 @@ enum Reading {
 }
 
 fn read(text: &str) -> Option<Reading> {
-    let text = trim(text).replace('\u{2212}', "-");
+    // Normalizing would cover these, but would also turn 10² into 102.
+    let to_ascii = |letter| match letter {
+        '\u{2212}' => '-',
+        '！'..='～' => char::from((u32::from(letter) - u32::from('！')) as u8 + b'!'),
+        _ => letter,
+    };
+    let text: String = trim(text).chars().map(to_ascii).collect();
     Some(match (read_with(&text, Mark::Point), read_with(&text, Mark::Comma)) {
         (None, None) => return None,
         (Some((value, grouped)), None) => Reading::Marked { value, mark: Mark::Point, grouped },

@@ -109,6 +109,7 @@ fn text_files_read_alike_however_they_were_saved() {
     check_like_clean(CLEAN.replace(',', " , "));
     check_like_clean(CLEAN.replace(',', ";").replace('.', ","));
     check_like_clean(CLEAN.replace('\n', ",\n,,,\n  \n"));
+    check_like_clean(CLEAN.replace("0.25", "０．２５"));
     check_like_clean(CLEAN.to_uppercase());
     check_like_clean(CLEAN.replace('É', "E\u{301}").replace('-', "\u{2212}"));
     check_like_clean(format!("sep=,\nMonday; plate 3\nx,see below\n\n{CLEAN}x,T [C],salt,y\n"));
