@@ -195,6 +195,18 @@ async fn long_on_postgres() {
     survive_kills(Some(postgres), 200, 10).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "takes minutes"]
+async fn long_silent_failovers() {
+    let Some(postgres) = Postgres::private() else { return };
+    let mut campaign = Campaign::start(Some(postgres), Lab::default()).await;
+    for _ in 0..3 {
+        campaign.let_robots_work().await;
+        campaign.database_relay.as_ref().unwrap().fail_over();
+    }
+    assert_eq!(campaign.finish().await, Findings::new());
+}
+
 /// Runs itself again, in a mount namespace where its temporary folder is a small file system.
 #[tokio::test(flavor = "multi_thread")]
 async fn full_disk() {

@@ -17,10 +17,16 @@ pub struct Loss {
     pub spared: usize,
 }
 
+#[derive(Default)]
+struct Counts {
+    cuts: AtomicUsize,
+    failovers: AtomicUsize,
+}
+
 pub struct Relay {
     pub address: String,
     pub servers: Vec<String>,
-    cuts: Arc<AtomicUsize>,
+    counts: Arc<Counts>,
     task: JoinHandle<()>,
 }
 
@@ -29,8 +35,8 @@ impl Relay {
     pub async fn start(servers: Vec<String>, loss: Loss, seed: u64) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
-        let cuts = Arc::new(AtomicUsize::new(0));
-        let (counter, targets) = (cuts.clone(), servers.clone());
+        let counts = Arc::new(Counts::default());
+        let (counter, targets) = (counts.clone(), servers.clone());
         let task = tokio::spawn(async move {
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             while let Ok((client, _)) = listener.accept().await {
@@ -38,11 +44,16 @@ impl Relay {
                 tokio::spawn(relay(client, server, loss, ChaCha8Rng::from_rng(&mut random), counter.clone()));
             }
         });
-        Self { address, servers, cuts, task }
+        Self { address, servers, counts, task }
     }
 
     pub fn cuts(&self) -> usize {
-        self.cuts.load(Ordering::Relaxed)
+        self.counts.cuts.load(Ordering::Relaxed)
+    }
+
+    /// As if another machine took over the address: each open connection goes silent until it is written to.
+    pub fn fail_over(&self) {
+        self.counts.failovers.fetch_add(1, Ordering::Relaxed);
     }
 }
 
@@ -57,26 +68,31 @@ async fn relay(
     server: String,
     mut loss: Loss,
     mut random: ChaCha8Rng,
-    cuts: Arc<AtomicUsize>,
+    counts: Arc<Counts>,
 ) -> std::io::Result<()> {
     let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let (mut request, mut reply) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+    let failovers = counts.failovers.load(Ordering::Relaxed);
     loop {
-        let (packet, receiver) = tokio::select! {
-            length = client.read(&mut request) => (&request[..length?], &mut server),
-            length = server.read(&mut reply) => (&reply[..length?], &mut client),
+        let (packet, receiver, is_reply) = tokio::select! {
+            length = client.read(&mut request) => (&request[..length?], &mut server, false),
+            length = server.read(&mut reply) => (&reply[..length?], &mut client, true),
         };
         if packet.is_empty() {
             return Ok(());
+        }
+        if counts.failovers.load(Ordering::Relaxed) > failovers {
+            drop(server);
+            return if is_reply { client.read_u8().await.map(drop) } else { Ok(()) };
         }
         loss.spared = loss.spared.saturating_sub(1);
         if loss.spared > 0 || !random.random_bool(loss.share) {
             receiver.write_all(packet).await?;
             continue;
         }
-        cuts.fetch_add(1, Ordering::Relaxed);
+        counts.cuts.fetch_add(1, Ordering::Relaxed);
         // A whole request makes the server work for a client that has gone.
         let whole = random.random_bool(0.5);
         let length = if whole { packet.len() } else { random.random_range(..packet.len()) };

@@ -17,7 +17,8 @@ use crate::harness::{Http, Reply, plane};
 pub const BUDGET: usize = 25;
 /// The study for experiments that were never asked for, which would use up a budget.
 const NOTEBOOK: &str = "notebook";
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(500);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What the robots share with each other and with the test.
 #[derive(Default)]
@@ -131,7 +132,7 @@ impl Robot {
             if !self.lab.forget_keys {
                 request = request.header("idempotency-key", format!("{}-{}", self.name, self.requests));
             }
-            match Reply::try_to(request).await {
+            match Reply::try_to(request.timeout(TIMEOUT)).await {
                 Ok(reply) if reply.status < 300 => return Some(reply.json),
                 Ok(reply) if reply.status == 503 && !reply.header("retry-after").is_empty() => {
                     self.lab.unavailable.fetch_add(1, Ordering::Relaxed);

@@ -2,6 +2,7 @@
 pub mod tables;
 
 mod access;
+mod deadline;
 mod error;
 mod http;
 mod net;

@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 use asktell_store::{Digest, Store, Token};
 
 use super::{Grant, Refusal};
+use crate::deadline::answered_within;
 use crate::error::{Error, Result};
 use crate::locked;
 
 /// The longest that a replica takes to learn of a revocation, or of the first token.
 pub const TOKEN_DELAY: Duration = Duration::from_secs(1);
+/// Every request waits for a read, so it is given up sooner than other calls.
+const LONGEST_READ: Duration = Duration::from_secs(15);
 
 pub(super) struct Keyring {
     store: Store,
@@ -75,8 +78,7 @@ impl Keyring {
         if let Some((_, error)) = failure.as_ref().filter(|(at, _)| *at > arrived) {
             return Err(error.clone());
         }
-        let snapshot = self
-            .read(snapshot)
+        let snapshot = answered_within(LONGEST_READ, self.read(snapshot))
             .await
             .inspect_err(|error| *failure = Some((Instant::now(), error.clone())))?;
         *locked(&self.snapshot) = snapshot.clone();

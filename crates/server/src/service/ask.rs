@@ -18,6 +18,7 @@ use super::state::State;
 use super::turn::Claim;
 use super::writer::{Answer, Job, Weight};
 use super::{Caller, Service, replay};
+use crate::deadline::answered;
 use crate::error::{Error, Result};
 use crate::pool::Urgency;
 use crate::transition::{Change, check_lease};
@@ -148,7 +149,7 @@ impl Service {
 
     async fn replay_asks(&self, live: &Live, batch: &mut Vec<Ask>) -> Result<()> {
         let keys: Vec<_> = batch.iter().filter_map(|ask| Some(ask.key.as_ref()?.name.as_str())).collect();
-        for reply in self.store.replies(live.id, &keys).await? {
+        for reply in answered(self.store.replies(live.id, &keys)).await? {
             let repeats = |ask: &mut Ask| ask.key.as_ref().is_some_and(|key| key.name == reply.key.name);
             for ask in batch.extract_if(.., repeats) {
                 let answer = replay(&reply, ask.key.as_ref());

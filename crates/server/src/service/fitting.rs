@@ -13,6 +13,7 @@ use asktell_store::{FitSlot, Head, StoredFit};
 use super::Service;
 use super::cache::Live;
 use super::queue::Queue;
+use crate::deadline::answered;
 use crate::error::Result;
 use crate::pool::Urgency;
 use crate::{Role, locked};
@@ -138,7 +139,7 @@ impl Service {
     async fn known_fit(&self, live: &Live, version: u64, key: u64) -> Result<Cell> {
         let cell = live.fits.cell(version, key);
         if cell.get().is_none()
-            && let Some(document) = self.store.fit(live.id, version, key).await?
+            && let Some(document) = answered(self.store.fit(live.id, version, key)).await?
             // One that another build wrote in another form is simply computed again.
             && let Ok(fit) = serde_json::from_str(&document)
         {
@@ -181,7 +182,7 @@ impl Service {
         }
         let fit = self.pool.run(live.id, Urgency::Prefetch, move || fitting.fit()).await?;
         if self.role == Role::Fit || !live.fits.quick.load(Ordering::Relaxed) {
-            self.store.share_fit(live.id, slot, stored(head.version, &fit)).await?;
+            answered(self.store.share_fit(live.id, slot, stored(head.version, &fit))).await?;
             tracing::debug!(study = live.name, revision = head.revision, "shared a fit");
         }
         Ok(())
@@ -190,7 +191,7 @@ impl Service {
     /// The work of a fitting replica: claims the studies that have changed, and stores their fits.
     pub(crate) async fn fit_for_others(self) {
         loop {
-            match self.store.claim_to_fit().await {
+            match answered(self.store.claim_to_fit()).await {
                 Ok(Some(name)) => {
                     if let Ok(live) = self.open(&name).await {
                         self.prefetch(&live).await;

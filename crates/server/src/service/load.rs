@@ -10,6 +10,7 @@ use super::cache::{Live, StateGuard};
 use super::draft::Draft;
 use super::state::{Plan, Source, State};
 use super::writer::{Job, Weight};
+use crate::deadline::answered;
 use crate::error::{Error, Result};
 use crate::pool::{blocking, blocking_if};
 
@@ -37,7 +38,7 @@ impl Service {
     }
 
     pub(super) async fn head(&self, name: &str) -> Result<Head> {
-        self.store.head(name).await?.ok_or_else(|| {
+        answered(self.store.head(name)).await?.ok_or_else(|| {
             self.cache.forget(name);
             Error::NoStudy(name.to_owned())
         })
@@ -61,7 +62,7 @@ impl Service {
             Some(state) if state.head.version >= head.version => {
                 let mut trials = Vec::new();
                 if state.head.revision < head.revision {
-                    trials = self.store.trials_since(live.id, state.head.revision).await?;
+                    trials = answered(self.store.trials_since(live.id, state.head.revision)).await?;
                 }
                 state.absorb(head, trials.into_iter().map(Arc::new));
                 state
@@ -73,9 +74,9 @@ impl Service {
     }
 
     async fn load(&self, live: &Live, head: Head) -> Result<State> {
-        let version = self.store.version(live.id, head.version).await?;
+        let version = answered(self.store.version(live.id, head.version)).await?;
         let version = version.ok_or_else(|| Error::NoStudy(live.name.clone()))?;
-        let trials = self.store.trials_since(live.id, 0).await?;
+        let trials = answered(self.store.trials_since(live.id, 0)).await?;
         let state = blocking(move || Ok(State::new(head, Arc::new(Plan::new(version)?), trials))).await?;
         state.map_err(|error: Error| {
             tracing::error!(study = live.name, "a stored definition is no longer valid: {error}");

@@ -7,6 +7,7 @@ use asktell_store::{Head, TURN_MILLISECONDS};
 use jiff::Timestamp;
 
 use super::Service;
+use crate::deadline::answered;
 use crate::error::Result;
 
 const POLL: Duration = Duration::from_millis(10);
@@ -32,7 +33,7 @@ impl Service {
             return Ok(true);
         }
         let since = *claim.waiting_since.get_or_insert(head.now);
-        claim.held = self.store.take_turn(head.id, self.id, since).await?;
+        claim.held = answered(self.store.take_turn(head.id, self.id, since)).await?;
         if !claim.held {
             tokio::time::sleep(POLL).await;
         }
@@ -51,7 +52,7 @@ impl Service {
             tokio::select! {
                 output = &mut work => return output,
                 () = tokio::time::sleep(RENEWAL), if claim.held => {
-                    self.store.keep_turn(study, self.id, TURN_MILLISECONDS).await?;
+                    answered(self.store.keep_turn(study, self.id, TURN_MILLISECONDS)).await?;
                 }
             }
         }
@@ -60,7 +61,7 @@ impl Service {
     /// For a batch that ends without a commit. If this fails, the turn lapses by itself.
     pub(super) async fn give_up_turn(&self, study: i64, claim: &Claim) {
         if claim.held {
-            self.store.keep_turn(study, self.id, 0).await.ok();
+            answered(self.store.keep_turn(study, self.id, 0)).await.ok();
         }
     }
 }

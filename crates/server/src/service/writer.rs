@@ -18,6 +18,7 @@ use super::cache::{Live, StateGuard};
 use super::draft::Draft;
 use super::results::ENOUGH_TO_JUDGE;
 use super::{Caller, Service, replay};
+use crate::deadline::{SILENCE, answered_within};
 use crate::error::{Error, Result};
 use crate::pool::blocking_if;
 
@@ -132,7 +133,9 @@ impl Service {
             let heavy = group.iter().any(|job| job.weight == Weight::Heavy);
             let (tasks, waiting): (Vec<_>, Vec<_>) =
                 group.into_iter().map(|job| (job.task, job.done)).unzip();
-            let committed = AssertUnwindSafe(self.commit_group(&live, tasks, heavy)).catch_unwind().await;
+            let limit = if heavy { 10 * SILENCE } else { SILENCE };
+            let commit = answered_within(limit, self.commit_group(&live, tasks, heavy));
+            let committed = AssertUnwindSafe(commit).catch_unwind().await;
             let outcomes = (committed.unwrap_or(Err(Error::Internal)))
                 .unwrap_or_else(|error| waiting.iter().map(|_| Err(error.clone())).collect());
             for (done, outcome) in waiting.into_iter().zip(outcomes) {
