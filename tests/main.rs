@@ -11,4 +11,5 @@ mod openapi;
 mod operations;
 mod run;
 mod service;
+mod spaces;
 mod tables;

@@ -12,8 +12,9 @@ const RELAXED_LEVELS: u64 = 8;
 /// How far a climb goes.
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
-    /// Gradients for each ascent, which also ends once its steps add less than `gain`.
+    /// Gradients for each ascent.
     pub evaluations: usize,
+    /// Ascents and jumps end once they add less than this.
     pub gain: f64,
     /// Jumps, each of which is followed by another ascent.
     pub jumps: usize,
@@ -85,8 +86,8 @@ impl<'a> Climber<'a> {
             if jump == effort.jumps {
                 break;
             }
-            let neighbours = self.region.neighbours(&here.1, rng);
-            if !self.step(&mut here, neighbours) {
+            let (before, neighbours) = (here.0, self.region.neighbours(&here.1, rng));
+            if !self.step(&mut here, neighbours) || here.0 - before < effort.gain {
                 break;
             }
         }

@@ -28,11 +28,12 @@ const SHADOW: f64 = 0.5;
 
 pub(super) fn gather(climber: &mut Climber, starts: &[Point], rng: &mut Rng) -> Vec<Peak> {
     let region = climber.region;
-    let mut far: Vec<Point> = (0..FAR_SAMPLES / 2).map(|_| region.sample(rng)).collect();
+    let afford = |count: usize| 0..count.div_ceil(region.burden());
+    let mut far: Vec<Point> = afford(FAR_SAMPLES / 2).map(|_| region.sample(rng)).collect();
     if far.iter().take(CROWDED).all(climber.taken) {
         far.extend(region.untried(climber.taken, FAR_SAMPLES, rng));
     }
-    far.extend((0..FAR_SAMPLES / 2).map(|_| region.sample_faces(FACE_CHANCE, rng)));
+    far.extend(afford(FAR_SAMPLES / 2).map(|_| region.sample_faces(FACE_CHANCE, rng)));
     let mut seeds = Vec::new();
     let mut sow = |samples: Vec<Point>, count: usize, reach: f64| {
         let mut ranked = scored(climber, samples, reach);
@@ -50,16 +51,18 @@ pub(super) fn gather(climber: &mut Climber, starts: &[Point], rng: &mut Rng) -> 
         let start = |rng: &mut Rng| &starts[(rng.random::<f64>().powi(3) * count) as usize];
         for &[outer, inner] in RADII.array_windows() {
             let near = |_| region.perturb(start(rng), inner * (outer / inner).powf(rng.random()), rng);
-            sow((0..BAND_SAMPLES).filter_map(near).collect(), 1, (inner * outer).sqrt());
+            sow(afford(BAND_SAMPLES).filter_map(near).collect(), 1, (inner * outer).sqrt());
         }
-        sow((0..HOPS).filter_map(|_| region.hop(start(rng), rng)).collect(), HOP_SEEDS, FAR_REACH);
+        sow(afford(HOPS).filter_map(|_| region.hop(start(rng), rng)).collect(), HOP_SEEDS, FAR_REACH);
     }
     seeds
 }
 
 /// The best hop that leaves the winner's hill.
 pub(super) fn challenger(climber: &mut Climber, winner: &Peak, rng: &mut Rng) -> Option<Peak> {
-    let hops = (0..CHALLENGING_HOPS).filter_map(|_| climber.region.hop(&winner.point, rng)).collect();
+    let hops = (0..CHALLENGING_HOPS.div_ceil(climber.region.burden()))
+        .filter_map(|_| climber.region.hop(&winner.point, rng))
+        .collect();
     scored(climber, hops, FAR_REACH).find(|seed| seed.distance(winner) > SHADOW * FAR_REACH)
 }
 

@@ -10,7 +10,8 @@ use super::{Coordinate, Point, Region, Rng};
 /// A parameter with up to this many levels, or choices, tries them all.
 const ALL_LEVELS: u64 = 16;
 const ALL_CHOICES: u64 = 128;
-/// Limits on the moves of two parameters at once, and on the moves that need the others to give way.
+/// Limits on the moves of one parameter, of two at once, and on those that need the others to give way.
+const MOST_SINGLES: usize = 320;
 const MOST_PAIRS: usize = 160;
 const MOST_MENDED: usize = 24;
 
@@ -26,6 +27,9 @@ impl Region<'_> {
         for (index, axis) in self.space.axes.iter().enumerate().filter(|(index, _)| is_free(*index)) {
             let levels = other_levels(axis, &coordinates[index], rng);
             moves.extend(levels.into_iter().map(|level| vec![(index, axis.level(level))]));
+        }
+        if moves.len() > MOST_SINGLES {
+            moves = moves.sample(rng, MOST_SINGLES).cloned().collect();
         }
         let mut pairs = Vec::new();
         for rule in &self.space.rules.list {

@@ -15,6 +15,8 @@ const DRAWS: usize = 6;
 const FURTHER_HOP: f64 = 0.4;
 const HOP_TO_FACE: f64 = 0.16;
 const CENTRE_SAMPLES: usize = 128;
+/// Constraints with up to this many terms in all get the usual number of samples.
+const USUAL_COST: usize = 2_000;
 /// In a pool, "near" means the nearest of this many random rows, which keeps successive answers apart.
 const ROWS_COMPARED: usize = 24;
 /// Enough to visit a few million settings, which is more than any study has tried.
@@ -46,6 +48,11 @@ impl<'a> Region<'a> {
         self.shape.fixed.iter().filter(|fixed| fixed.is_none()).count()
     }
 
+    /// By what factor to draw fewer samples than usual, so that very long constraints do not slow an ask much.
+    pub fn burden(&self) -> usize {
+        1 + self.shape.system.cost / USUAL_COST
+    }
+
     pub fn is_fixed(&self, parameter: usize) -> bool {
         self.shape.fixed[parameter].is_some()
     }
@@ -71,7 +78,8 @@ impl<'a> Region<'a> {
         // The nearest point of a mixture has equal parts, but that of an inequality is on its edge.
         let is_equality = |formula: &Formula| matches!(formula, Formula::Compare(own) if own.is_equality());
         if !self.space.rules.list.iter().all(|rule| is_equality(&rule.formula)) {
-            let samples: Vec<Point> = (0..CENTRE_SAMPLES).map(|_| self.sample(rng)).collect();
+            let samples: Vec<Point> =
+                (0..CENTRE_SAMPLES.div_ceil(self.burden())).map(|_| self.sample(rng)).collect();
             for &index in &self.shape.system.parameters {
                 let Some(scale) = axes[index].scale() else { continue };
                 let numbers = samples.iter().filter_map(|point| point.coordinates()[index].as_number());

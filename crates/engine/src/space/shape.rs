@@ -19,6 +19,8 @@ const MOST_LISTED_PER_ASK: usize = 512;
 const FINDING_FUEL: usize = 60_000_000;
 const BLAMING_FUEL: usize = 60_000_000;
 const LISTING_FUEL_PER_POINT: usize = 1_000;
+/// A refusal quotes so many of the constraints that clash; its paths name them all.
+const MOST_QUOTED: usize = 6;
 /// Drawing from the box and rejecting is exactly uniform, and is used if this many of the probes pass.
 const PROBES: usize = 48;
 const ENOUGH_PASSES: usize = 8;
@@ -124,8 +126,10 @@ impl Shape {
                 (Err(still), _) => (clashing, finding) = (others, still),
             }
         }
-        let texts: Vec<String> =
-            clashing.iter().map(|rule| format!("\"{}\"", space.rules.list[*rule].text)).collect();
+        let mut texts: Vec<String> =
+            clashing.iter().take(MOST_QUOTED).map(|rule| space.rules.list[*rule].quoted()).collect();
+        texts
+            .extend((clashing.len() > MOST_QUOTED).then(|| format!("{} more", clashing.len() - MOST_QUOTED)));
         let verb = if matches!(finding, Finding::Empty) {
             "no settings meet"
         } else {

@@ -51,10 +51,23 @@ impl Fault {
 
 #[derive(Debug)]
 pub struct Rule {
-    pub text: String,
+    text: String,
     pub formula: Formula,
     /// The parameters that the text names, each once.
     pub parameters: Vec<usize>,
+}
+
+impl Rule {
+    /// Its text for a message, without the middle if it is long.
+    pub fn quoted(&self) -> String {
+        let letters: Vec<char> = self.text.chars().collect();
+        if letters.len() <= 4 * EXCERPT {
+            return format!("\"{}\"", self.text);
+        }
+        let [start, end] =
+            [&letters[..2 * EXCERPT], &letters[letters.len() - EXCERPT..]].map(String::from_iter);
+        format!("\"{start}…{end}\"")
+    }
 }
 
 #[derive(Debug)]
@@ -153,8 +166,8 @@ impl Rules {
     pub fn misses(&self, axes: &[Axis], coordinates: &[Coordinate]) -> Vec<Miss> {
         let values = self.values(axes, coordinates);
         let miss = |rule: &Rule| match rule.formula.nearly_holds(&values, ROUNDING) {
-            true => (Placement::Near, format!("the settings narrowly miss the constraint \"{}\"", rule.text)),
-            false => (Placement::Outside, format!("the settings break the constraint \"{}\"", rule.text)),
+            true => (Placement::Near, format!("the settings narrowly miss the constraint {}", rule.quoted())),
+            false => (Placement::Outside, format!("the settings break the constraint {}", rule.quoted())),
         };
         self.list.iter().filter(|rule| !rule.formula.holds(&values)).map(miss).collect()
     }

@@ -14,7 +14,7 @@ pub struct System {
     pub parameters: Vec<usize>,
     pub(super) flags: Vec<usize>,
     /// The fuel for one pass over the rules.
-    pub(super) cost: usize,
+    pub cost: usize,
 }
 
 impl System {

@@ -166,6 +166,15 @@ fn a_mixture_whose_step_does_not_divide_its_sum_is_proved_empty() {
 }
 
 #[test]
+fn a_long_clash_is_named_in_full_but_quoted_in_brief() {
+    let link = |index| format!("x{index} + 0.1 <= x{}{}", (index + 1) % 8, " + 0".repeat(100));
+    let constraints: Vec<String> = (0..8).map(link).collect();
+    let problems = refusal(json!({"parameters": floats(8, json!({})), "constraints": constraints}));
+    assert_eq!(problems.len(), 8);
+    assert!(problems[0].len() < 1000 && problems[0].contains("and 2 more together"), "{}", problems[0]);
+}
+
+#[test]
 fn a_faulty_parameter_is_refused_by_its_path() {
     let cases = [
         (json!({"name": " temp"}), "name: a name cannot start or end with a space"),
