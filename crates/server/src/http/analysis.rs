@@ -1,20 +1,38 @@
-use asktell_api::{Best, PredictRequest, PredictResponse};
+use asktell_api::{Best, Params, PredictRequest, PredictResponse};
 use axum::Json;
 use axum::extract::State;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::extract::{Body, StudyPath};
+use super::extract::{Body, Query, StudyPath};
 use crate::error::{Error, Result};
 use crate::service::Service;
 
 const MOST_POINTS: usize = 100_000;
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct BestQuery {
+    /// Readings of context parameters as a JSON object, such as `{"humidity": 40}`. By default, the latest.
+    fixed: Option<String>,
+}
+
 /// Get the recommendation
 #[utoipa::path(
-    get, path = "/v1/studies/{name}/best", operation_id = "best", tag = "analysis", params(StudyPath),
+    get, path = "/v1/studies/{name}/best", operation_id = "best", tag = "analysis",
+    params(StudyPath, BestQuery),
     responses((status = 200, description = "The best measured trials, and the model's optimum", body = Best))
 )]
-pub(super) async fn best(State(service): State<Service>, path: StudyPath) -> Result<Json<Best>> {
-    service.best(&path.name).await.map(Json)
+pub(super) async fn best(
+    State(service): State<Service>,
+    path: StudyPath,
+    Query(query): Query<BestQuery>,
+) -> Result<Json<Best>> {
+    let context = query.fixed.as_deref().map(serde_json::from_str::<Params>).transpose();
+    let context =
+        context.map_err(|_| Error::invalid("fixed", r#"give a JSON object, such as {"humidity": 40}"#))?;
+    service.best(&path.name, context).await.map(Json)
 }
 
 /// Predict the outcomes of settings

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use asktell_api::{Best, Trial, TrialHistory, TrialPage, TrialState};
+use asktell_api::{Best, Params, Trial, TrialHistory, TrialPage, TrialState};
 
 use super::Service;
 use crate::error::{Error, Result};
@@ -39,9 +39,13 @@ impl Service {
         Ok(TrialHistory { events: self.store.history(self.trial(name, id).await?.id).await? })
     }
 
-    pub(crate) async fn best(&self, name: &str) -> Result<Best> {
+    pub(crate) async fn best(&self, name: &str, context: Option<Params>) -> Result<Best> {
         let live = self.open(name).await?;
-        let recommendation = self.analyze_live(&live, |optimizer, fit| optimizer.best(fit)).await?;
+        let recommendation = self.analyze_live(&live, move |optimizer, fit| match &context {
+            Some(context) => optimizer.best_under(fit, context),
+            None => Ok(optimizer.best(fit)),
+        });
+        let recommendation = recommendation.await??;
         let state = live.state().await;
         let trials = recommendation.numbers.iter().filter_map(|&number| state.trial(number));
         Ok(Best { trials: trials.map(|trial| Trial::clone(trial)).collect(), ..recommendation.best })

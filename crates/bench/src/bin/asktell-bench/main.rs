@@ -12,6 +12,7 @@ mod record;
 mod runs;
 mod scale;
 mod spaces;
+mod transfer;
 mod yield_cost;
 
 use asktell_bench::Suite;
@@ -32,6 +33,7 @@ enum Command {
         suite: Suite,
     },
     Scale(scale::Scale),
+    Transfer(transfer::Transfer),
     Spaces(spaces::Spaces),
     YieldCost(yield_cost::YieldCost),
 }
@@ -50,6 +52,7 @@ fn main() -> anyhow::Result<()> {
             Ok(())
         }
         Command::Scale(command) => command.run(),
+        Command::Transfer(command) => command.run(),
         Command::Spaces(command) => command.run(),
         Command::YieldCost(command) => command.run(),
     }
