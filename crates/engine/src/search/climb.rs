@@ -8,6 +8,7 @@ use crate::space::{Point, Region, Rng};
 
 /// A grid with at least this many levels is climbed as if it were continuous, then rounded and polished.
 const RELAXED_LEVELS: u64 = 8;
+const MOST_JUMPS: usize = 16;
 
 /// How far a climb goes.
 #[derive(Clone, Copy)]
@@ -16,8 +17,8 @@ pub(super) struct Effort {
     pub evaluations: usize,
     /// Ascents and jumps end once they add less than this.
     pub gain: f64,
-    /// Jumps, each of which is followed by another ascent.
-    pub jumps: usize,
+    /// Jumps end once so many neighbours have been scored. Each jump is followed by another ascent.
+    pub neighbours: usize,
 }
 
 /// A scored point on the way up.
@@ -74,8 +75,8 @@ impl<'a> Climber<'a> {
     pub fn climb(&mut self, from: Peak, effort: Effort, rng: &mut Rng) -> Peak {
         let stop = Stop { evaluations: effort.evaluations, gain: effort.gain, first_step: from.stride };
         let mut here = (from.value, from.point);
-        let mut relaxing = true;
-        for jump in 0..=effort.jumps {
+        let (mut relaxing, mut scored) = (true, 0);
+        for _ in 0..=MOST_JUMPS {
             let mut slid = self.slid(&here.1, if relaxing { RELAXED_LEVELS } else { u64::MAX }, stop, rng);
             if let Some((rounded, true)) = &slid {
                 // Rounding has moved the peak of the continuous parameters.
@@ -83,10 +84,11 @@ impl<'a> Climber<'a> {
             }
             // Once rounding loses more than relaxing gains, only the neighbours can finish the job.
             relaxing &= self.step(&mut here, slid.map(|(point, _)| point).into_iter().collect());
-            if jump == effort.jumps {
+            if scored >= effort.neighbours {
                 break;
             }
             let (before, neighbours) = (here.0, self.region.neighbours(&here.1, rng));
+            scored += neighbours.len();
             if !self.step(&mut here, neighbours) || here.0 - before < effort.gain {
                 break;
             }
