@@ -5,6 +5,7 @@
 mod analysis;
 mod ask;
 mod correction;
+mod diagnostics;
 mod event;
 mod export;
 mod heartbeat;
@@ -22,6 +23,10 @@ mod value;
 pub use analysis::{Best, Optimum, PredictRequest, PredictResponse, Prediction, Predictions};
 pub use ask::{AskRequest, AskResponse, AskStatus};
 pub use correction::Correction;
+pub use diagnostics::{
+    Bound, Coverage, Diagnostics, Finding, FindingLevel, FindingType, KernelSummary, LeftOut,
+    OutcomeDiagnostics, Outlook, PressedBound,
+};
 pub use event::{Event, EventPage, EventType, TrialHistory};
 pub use export::{CandidatesResponse, ImportResponse, StudyExport};
 pub use heartbeat::{HeartbeatRequest, HeartbeatResponse};

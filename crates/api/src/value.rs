@@ -24,6 +24,14 @@ pub enum Value {
 }
 
 impl Value {
+    /// `number` for a reader, cut at the second digit of `uncertainty`.
+    pub fn rounded(number: f64, uncertainty: f64) -> Self {
+        let order = |number: f64| number.abs().log10().floor();
+        let digits = order(number) - order(uncertainty) + 1.0;
+        let short = format!("{number:.*e}", digits.clamp(0.0, 9.0) as usize);
+        Self::Number(if digits < -1.0 { 0.0 } else { short.parse().unwrap_or(number) })
+    }
+
     pub fn as_number(&self) -> Option<f64> {
         match self {
             Self::Number(number) => Some(*number),

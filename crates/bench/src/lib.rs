@@ -1,6 +1,7 @@
 //! Test problems and simulated laboratories, for benchmarks, tests and the demo.
 
 mod campaign;
+pub mod diagnostics;
 mod electrolyte;
 pub mod measure;
 mod problems;

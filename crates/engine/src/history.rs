@@ -19,6 +19,7 @@ pub(crate) struct Measured {
 /// A trial as the engine sees it.
 #[derive(Debug)]
 pub(crate) struct Record {
+    pub id: i64,
     pub number: u64,
     revision: u64,
     pub state: TrialState,
@@ -76,6 +77,7 @@ impl Record {
         let bits: Vec<_> =
             values.iter().map(|value| value.map(|m| (m.value.to_bits(), m.error.to_bits()))).collect();
         Some(Self {
+            id: trial.id,
             number: trial.number,
             revision: trial.revision,
             state: trial.state,

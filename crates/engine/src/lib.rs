@@ -26,7 +26,7 @@ mod study;
 mod training;
 mod transfer;
 
-pub use analysis::Recommendation;
+pub use analysis::{Recommendation, Section};
 pub use fit::{Fit, Horizon};
 pub use optimizer::Optimizer;
 pub use policy::{Suggestion, Suggestions};

@@ -2,6 +2,7 @@
 
 mod classifier;
 mod draws;
+mod held_out;
 mod joint;
 mod path;
 mod waves;

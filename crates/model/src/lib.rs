@@ -15,6 +15,7 @@ pub mod normal;
 mod prior;
 mod sobol;
 mod surrogate;
+mod terms;
 mod warp;
 
 pub use features::{Feature, Features};

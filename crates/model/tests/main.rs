@@ -1,3 +1,4 @@
 //! The models against independent computations.
 
 mod gp;
+mod held_out;

@@ -2,6 +2,7 @@
 pub mod tables;
 
 mod access;
+mod dashboard;
 mod deadline;
 mod error;
 mod http;

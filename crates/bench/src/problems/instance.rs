@@ -81,10 +81,14 @@ impl Instance {
         let truth = self.truth(params);
         let mut observed = truth.clone();
         if self.problem.minimizer().is_some() {
-            // The offset keeps an optimizer from profiting by a guess that the minimum is zero.
-            observed[0] += self.error(truth[0]) + 17.0 * ((self.seed % 5) as f64 - 2.5);
+            observed[0] += self.error(truth[0]) + self.offset();
         }
         Evaluation { observed, truth }
+    }
+
+    /// Added to a sole objective, so that no optimizer profits by a guess that the minimum is zero.
+    pub fn offset(&self) -> f64 {
+        17.0 * ((self.seed % 5) as f64 - 2.5)
     }
 
     /// The settings at a point of the unit cube. Uniform points give uniform settings.

@@ -16,6 +16,7 @@ mod scale;
 mod shape;
 mod slide;
 mod solver;
+mod sweep;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod vector;

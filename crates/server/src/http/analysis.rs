@@ -1,4 +1,4 @@
-use asktell_api::{Best, Params, PredictRequest, PredictResponse};
+use asktell_api::{Best, Diagnostics, Params, PredictRequest, PredictResponse};
 use axum::Json;
 use axum::extract::State;
 use serde::Deserialize;
@@ -33,6 +33,21 @@ pub(super) async fn best(
     let context =
         context.map_err(|_| Error::invalid("fixed", r#"give a JSON object, such as {"humidity": 40}"#))?;
     service.best(&path.name, context).await.map(Json)
+}
+
+/// Check the models
+///
+/// Leave-one-out predictions, calibration, suspected outliers, parameter importance, bounds that hold the
+/// optimum back and whether more experiments are likely to pay, as figures and as plain sentences.
+#[utoipa::path(
+    get, path = "/v1/studies/{name}/diagnostics", operation_id = "diagnostics", tag = "analysis", params(StudyPath),
+    responses((status = 200, description = "The findings, and the figures behind them", body = Diagnostics))
+)]
+pub(super) async fn diagnostics(
+    State(service): State<Service>,
+    path: StudyPath,
+) -> Result<Json<Diagnostics>> {
+    service.analyze(&path.name, |optimizer, fit| optimizer.diagnostics(fit)).await.map(Json)
 }
 
 /// Predict the outcomes of settings

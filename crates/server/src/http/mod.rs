@@ -2,7 +2,7 @@
 
 mod analysis;
 mod events;
-mod extract;
+pub(crate) mod extract;
 mod health;
 mod openapi;
 mod openapi_3_0;
@@ -26,7 +26,7 @@ use crate::error::Error;
 use crate::net::body;
 use crate::service::Service;
 use crate::telemetry::{self, Metrics};
-use crate::{Config, Role};
+use crate::{Config, Role, dashboard};
 
 fn probes() -> OpenApiRouter<Service> {
     OpenApiRouter::new().routes(routes!(health::live)).routes(routes!(health::ready))
@@ -53,13 +53,16 @@ fn api() -> OpenApiRouter<Service> {
         .routes(routes!(trials::history))
         .routes(routes!(events::follow))
         .routes(routes!(analysis::best))
+        .routes(routes!(analysis::diagnostics))
         .routes(routes!(analysis::predict))
 }
 
 pub(crate) fn router(service: Service, config: &Config, access: Access, metrics: Arc<Metrics>) -> Router {
     let routes = match config.role {
         Role::Fit => Router::from(probes()),
-        Role::Api | Role::All => Router::from(api()).merge(openapi::pages()).merge(access.pages()),
+        Role::Api | Role::All => {
+            Router::from(api()).merge(openapi::pages()).merge(access.pages()).merge(dashboard::pages())
+        }
     };
     // A request passes the layers from the last to the first.
     routes

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use asktell_api::{Best, Params, Trial, TrialHistory, TrialPage, TrialState};
+use asktell_api::{Best, Params, StudyView, Trial, TrialHistory, TrialPage, TrialState};
 
 use super::Service;
 use crate::error::{Error, Result};
@@ -23,6 +23,12 @@ impl Service {
         let trials: Vec<_> = matching.by_ref().take(filter.limit).map(|trial| Trial::clone(trial)).collect();
         let next = matching.next().and(trials.last()).map(|last| last.number as i64);
         Ok(TrialPage { trials, next })
+    }
+
+    /// The study and all of its trials, at one revision.
+    pub(crate) async fn snapshot(&self, name: &str) -> Result<(StudyView, Vec<Arc<Trial>>)> {
+        let state = self.open(name).await?.state().await;
+        Ok((state.plan.view(&state.head, &state.counts), state.trials.clone()))
     }
 
     pub(crate) async fn trial(&self, name: &str, id: i64) -> Result<Arc<Trial>> {

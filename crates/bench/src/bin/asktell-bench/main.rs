@@ -2,6 +2,7 @@
 
 mod compare;
 mod cube;
+mod diagnostics;
 mod efficiency;
 mod evaluate;
 mod infeasible;
@@ -22,6 +23,7 @@ use clap::Parser;
 #[derive(Parser)]
 enum Command {
     Compare(compare::Compare),
+    Diagnostics(diagnostics::Diagnostics),
     Efficiency(efficiency::Efficiency),
     Evaluate(evaluate::Evaluate),
     Infeasible(infeasible::Infeasible),
@@ -41,6 +43,7 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Compare(command) => command.run(),
+        Command::Diagnostics(command) => command.run(),
         Command::Efficiency(command) => command.run(),
         Command::Evaluate(command) => command.run(),
         Command::Infeasible(command) => command.run(),

@@ -1,0 +1,84 @@
+//! Results that the others contradict.
+//!
+//! A fit explains an outlier away, as noise, as roughness or by bending the scale. So the most
+//! surprising result is judged by a model fitted without it, and if it is condemned, the next one is.
+
+use std::sync::Arc;
+
+use asktell_api::LeftOut;
+use asktell_model::{Data, Normal, Surrogate, normal};
+
+use super::quantile;
+use super::validation::{Row, Validation};
+use crate::models::Model;
+use crate::{Fit, Optimizer};
+
+const MOST_NAMED: usize = 5;
+/// With more points than this, one of them barely moves the hyperparameters.
+const MOST_REFITTED: usize = 150;
+/// A result closer to its prediction than this many deviations is not worth a refit.
+const SUSPICIOUS: f64 = 2.2;
+/// The chance of naming any result if errors were normal. Theirs are heavier-tailed, hence so low.
+const FALSE_ALARM: f64 = 1e-4;
+/// However sure the model is, a miss below this share of the spread of the results does no harm.
+const HARMLESS: f64 = 0.3;
+
+impl Optimizer {
+    pub(super) fn outliers(&self, fit: &Fit, outcome: usize, validation: &Validation) -> Vec<LeftOut> {
+        let Validation { model, process, rows, .. } = validation;
+        let values = process.targets().iter().map(|target| model.warp.restore(*target)).collect();
+        let mut data =
+            Data { inputs: process.inputs().clone(), values, errors: vec![0.0; process.targets().len()] };
+        rows.iter().for_each(|row| data.errors[row.index] = row.measured.error);
+        let [low, high] = [0.1, 0.9].map(|share| quantile(data.values.iter().copied(), share));
+        let threshold = -normal::quantile(FALSE_ALARM / (2 * rows.len()) as f64);
+
+        let (settings, mut rng) = (self.settings(outcome), self.study.rng("outliers", outcome as u64));
+        let mut hyperparameters = fit.hyperparameters.get(outcome).cloned().flatten();
+        let mut kept: Vec<usize> = (0..data.len()).collect();
+        let (mut named, mut surprises) = (Vec::new(), surprises_of(process));
+        while named.len() < MOST_NAMED.min(rows.len() / 8) {
+            let placed = rows.iter().filter_map(|row| Some((kept.binary_search(&row.index).ok()?, row)));
+            let worst = placed.max_by(|a, b| surprises[a.0].total_cmp(&surprises[b.0]));
+            let Some((place, suspect)) = worst.filter(|(place, _)| surprises[*place] > SUSPICIOUS) else {
+                break;
+            };
+            kept.remove(place);
+            let rest = data.select(kept.iter().copied());
+            let fitted = match hyperparameters.take() {
+                Some(fitted) if rest.len() > MOST_REFITTED => fitted,
+                start => start.unwrap_or_default().refit(
+                    &settings,
+                    &crate::training::thinned(rest.clone(), MOST_REFITTED),
+                    &mut rng,
+                ),
+            };
+            let (process, warp) = fitted.model(&settings, &rest, None);
+            (hyperparameters, surprises) = (Some(fitted), surprises_of(&process));
+            let mut judge = Model::clone(model);
+            (judge.surrogate, judge.warp) = (Arc::new(process), warp);
+            let verdict = judged(&judge, suspect, &data);
+            let is_harmless = (verdict.measured - verdict.predicted).abs() < HARMLESS * (high - low);
+            if verdict.residual.abs() < threshold || is_harmless {
+                break;
+            }
+            named.push(verdict);
+        }
+        named
+    }
+}
+
+/// How many deviations each point lies from its prediction by all the others.
+fn surprises_of(process: &asktell_model::Gp) -> Vec<f64> {
+    let beliefs = process.leave_one_out().into_iter().zip(process.targets());
+    beliefs.map(|(belief, target)| (target - belief.mean).abs() / belief.sd).collect()
+}
+
+fn judged(judge: &Model, suspect: &Row, data: &Data) -> LeftOut {
+    let surrogate: &dyn Surrogate = judge.surrogate.as_ref();
+    let belief = surrogate.predict(&data.inputs.select([suspect.index]))[0];
+    let value = suspect.measured.value;
+    let told_error = judge.target(value + suspect.measured.error) - judge.target(value);
+    suspect
+        .beside(judge, Normal { sd: belief.sd.hypot(surrogate.noise().sqrt()).hypot(told_error), ..belief })
+}
