@@ -1,3 +1,4 @@
+use asktell_testkit::Postgres;
 use futures_util::future::join_all;
 use reqwest::Method;
 use tokio::io::AsyncWriteExt;
@@ -102,4 +103,30 @@ async fn dropped_requests_are_applied_once(database: Database) {
         answered.push(reply.get("trials").map_or(&reply, |trials| &trials[0]).clone());
     }
     assert_eq!(study.trials().await, answered);
+}
+
+/// Only PostgreSQL counts the rows that it reads.
+#[tokio::test]
+async fn a_write_reads_a_few_rows_however_many_came_before() {
+    const TRIALS: usize = 60;
+    let Some(cluster) = Postgres::shared() else { return };
+    let database = Database::in_cluster(cluster);
+    let (mut server, study) = start(&database, json!({})).await;
+    for index in 0..TRIALS {
+        if index == 2 {
+            // As autovacuum may: statistics of small tables invite plans that scan them.
+            cluster.sql(&database.url, "ANALYZE");
+        }
+        let asked = study.keyed(&format!("ask {index}"), Method::POST, "/ask", json!({})).await.expect(200);
+        let result = json!({"trial": asked["trials"][0]["id"], "outcomes": {"loss": 1}});
+        study.keyed(&format!("tell {index}"), Method::POST, "/tell", result).await.expect(200);
+    }
+    server.stop().await;
+    let total = |counters: &str| -> usize {
+        let tables = "pg_stat_user_tables WHERE relname IN ('trials', 'events', 'replies')";
+        cluster.sql(&database.url, &format!("SELECT sum({counters}) FROM {tables}")).parse().unwrap()
+    };
+    eventually("the counters are written", async || total("n_tup_ins") > 5 * TRIALS).await;
+    let read = total("seq_tup_read + idx_tup_fetch");
+    assert!(read <= 5 * TRIALS, "{read} rows were read");
 }

@@ -97,3 +97,36 @@ async fn a_large_study_is_read_from_a_cold_cache() {
     let (first, retry) = tokio::join!(ask(), ask());
     assert!(first == retry && first["trials"][0]["number"] == 5001);
 }
+
+#[tokio::test]
+async fn a_study_learns_from_what_its_source_was_told_on_another_replica() {
+    let (server, source) = start(&Database::sqlite(), json!({})).await;
+    let other = Server::start(&server.database).await;
+    let heir = plane_with(json!({"name": "heir", "learn_from": ["plane"], "strategy": {"type": "auto"}}));
+    let heir = Study::create(&server, heir).await;
+    heir.import(bowl_results(3)).await;
+    let miss = async || {
+        let best = heir.get("/best").await.expect(200);
+        number(&bowl(&best["predicted"]["params"])["loss"])
+    };
+    let alone = miss().await;
+    source.on(&other).import(bowl_results(30)).await;
+    let helped = miss().await;
+    assert!(helped < 0.005 && helped < alone / 2.0, "{helped} with the source, {alone} without");
+}
+
+#[tokio::test]
+async fn a_heartbeat_stops_only_a_hopeless_trial() {
+    let (_server, study) = start(&Database::sqlite(), json!({"early_stopping": {}})).await;
+    let should_stop = async |trial: &Value, loss: f64| {
+        let progress = json!({"step": 1, "outcomes": {"loss": loss}});
+        study.post(&format!("{}/heartbeat", route(trial)), progress).await.expect(200)["should_stop"] == true
+    };
+    for loss in [1.0, 2.0, 3.0, 4.0, 5.0, 6.0] {
+        let trial = study.next().await;
+        should_stop(&trial, loss + 1.0 + 0.1 * f64::sin(loss)).await;
+        study.finish(&trial, json!({"loss": loss})).await;
+    }
+    assert!(should_stop(&study.next().await, 9.0).await);
+    assert!(!should_stop(&study.next().await, 1.5).await);
+}

@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import selectors
 import shutil
+import signal
 import socket
 import statistics
 import subprocess
@@ -32,6 +33,23 @@ def free_port() -> int:
 
 
 @contextmanager
+def running(command: list[str], ready: str, **options: Any) -> Iterator[None]:
+    """Runs a server, from when it has logged the words `ready`."""
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(command, stderr=log, **options) as server,
+    ):
+        try:
+            while ready not in (text := Path(log.name).read_text()):
+                if server.poll() is not None:
+                    raise RuntimeError(f"{command[0]} did not start: {text}")
+                time.sleep(0.05)
+            yield
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+@contextmanager
 def sqlite(folder: Path) -> Iterator[tuple[str, str]]:
     """The URLs of two new databases, for asktell and for Optuna."""
     yield f"sqlite://{folder}/asktell.db", f"sqlite:///{folder}/optuna.db"
@@ -48,39 +66,23 @@ def postgres(folder: Path) -> Iterator[tuple[str, str]]:
 
     def run(*command: str) -> None:
         environment = {**os.environ, "PGPASSWORD": password}
-        subprocess.run(
-            command,
-            cwd=folder,
-            user=user,
-            env=environment,
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
+        subprocess.check_output(command, cwd=folder, user=user, env=environment)
 
     run("initdb", "-D", "data", "-U", "bench", "--auth=password", "--pwfile=password")
-    options = f"-h 127.0.0.1 -k '' -p {port}"
-    run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "start")
-    try:
+    command = ["postgres", "-D", "data", "-h", "127.0.0.1", "-k", "", "-p", str(port)]
+    with running(command, "ready to accept connections", cwd=folder, user=user):
         for name in ("asktell", "optuna"):
             run("createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "bench", name)
         server = f"bench:{password}@127.0.0.1:{port}"
         yield f"postgres://{server}/asktell", f"postgresql+psycopg2://{server}/optuna"
-    finally:
-        run("pg_ctl", "-D", "data", "-m", "immediate", "stop")
 
 
 @contextmanager
 def serve(binary: str, database: str) -> Iterator[int]:
     port = free_port()
     command = [binary, "serve", "--listen", f"127.0.0.1:{port}", "--database", database]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stderr
-            if not any("listening" in line for line in server.stderr):
-                raise RuntimeError("the server did not start")
-            yield port
-        finally:
-            server.kill()
+    with running(command, "listening"):
+        yield port
 
 
 def call(port: int, method: str, path: str, body: Any = None) -> Any:

@@ -131,8 +131,11 @@ impl Dialect {
         match self {
             Self::Sqlite => "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA busy_timeout = 10000",
             // A replica that freezes inside a transaction must not hold a study's lock for ever.
+            // A plan to scan a small table is kept while the table grows, so indexes are always preferred.
+            // That inflates the cost of the few real scans, which must not set off the compiler.
             Self::Postgres => {
                 "SET idle_in_transaction_session_timeout = '30s'; SET lock_timeout = '30s'; \
+                 SET enable_seqscan = off; SET jit = off; \
                  SELECT set_config('synchronous_commit', 'on', false) \
                  WHERE current_setting('synchronous_commit') = 'off'"
             }

@@ -75,10 +75,12 @@ pub(crate) async fn find(
     if keys.is_empty() {
         return Ok(Vec::new());
     }
-    // CROSS JOIN makes SQLite look each key up, instead of scanning the replies of the study.
-    let select = "SELECT idempotency_key, fingerprint, document
-        FROM (SELECT value ->> 0 AS wanted FROM json_each($2)) AS keys CROSS JOIN replies
-        WHERE study_id = $1 AND idempotency_key = wanted";
+    // Subqueries look each key up. Given a join, PostgreSQL reads all of the study's replies instead.
+    let select = "SELECT wanted,
+        (SELECT fingerprint FROM replies WHERE study_id = $1 AND idempotency_key = wanted),
+        (SELECT document FROM replies WHERE study_id = $1 AND idempotency_key = wanted)
+        FROM (SELECT value ->> 0 AS wanted FROM json_each($2)) AS keys
+        WHERE (SELECT 1 FROM replies WHERE study_id = $1 AND idempotency_key = wanted) IS NOT NULL";
     let keys = pack(keys.iter().map(|key| [key]));
     Ok(sqlx::query_as(select)
         .bind(study)

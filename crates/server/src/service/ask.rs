@@ -2,13 +2,11 @@
 //! and commit unless another batch or an edit came between.
 
 use std::collections::VecDeque;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use asktell_api::{AskRequest, AskResponse, AskStatus, EventType, FieldProblem, Trial, TrialState};
 use asktell_engine::{Fit, Horizon, Suggestions};
 use asktell_store::{Head, Key};
-use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
 use super::cache::Live;
@@ -17,7 +15,7 @@ use super::fitting::stored;
 use super::state::State;
 use super::turn::Claim;
 use super::writer::{Answer, Job, Weight};
-use super::{Caller, Service, replay};
+use super::{Caller, Service, replay, unless_panic};
 use crate::deadline::answered;
 use crate::error::{Error, Result};
 use crate::pool::Urgency;
@@ -103,9 +101,7 @@ impl Service {
     async fn serve_asks(self, live: Arc<Live>) {
         while live.asks.has_work() {
             let (mut batch, mut claim) = (Vec::new(), Claim::default());
-            let served =
-                AssertUnwindSafe(self.serve_batch(&live, &mut batch, &mut claim)).catch_unwind().await;
-            match served.unwrap_or(Err(Error::Internal)) {
+            match unless_panic(self.serve_batch(&live, &mut batch, &mut claim)).await {
                 Ok(()) => {}
                 Err(Error::Internal) if batch.len() > 1 => live.asks.with(|waiting| {
                     batch.into_iter().rev().for_each(|ask| waiting.push_front(Ask { alone: true, ..ask }));

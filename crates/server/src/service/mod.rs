@@ -23,9 +23,11 @@ mod turn;
 mod writer;
 
 use std::ops::Deref;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use asktell_store::{Key, Reply, Store};
+use futures_util::FutureExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
@@ -108,6 +110,11 @@ impl Caller {
     pub(crate) fn key(&self, operation: &str, request: &impl Serialize) -> Option<Key> {
         self.key.as_ref().map(|name| Key::new(name, &(operation, request)))
     }
+}
+
+/// A task that serves a queue must outlive a panic, or the study would never be served again.
+async fn unless_panic<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or(Err(Error::Internal))
 }
 
 /// The first answer to a request that has come again.

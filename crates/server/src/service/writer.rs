@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use asktell_api::Trial;
 use asktell_store::{Commit, Head, Key, Reply, StudyLock};
-use futures_util::FutureExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
@@ -17,8 +16,8 @@ use tokio::sync::oneshot;
 use super::cache::{Live, StateGuard};
 use super::draft::Draft;
 use super::results::ENOUGH_TO_JUDGE;
-use super::{Caller, Service, replay};
-use crate::deadline::{SILENCE, answered_within};
+use super::{Caller, Service, replay, unless_panic};
+use crate::deadline::{SILENCE, answered, answered_within};
 use crate::error::{Error, Result};
 use crate::pool::blocking_if;
 
@@ -127,16 +126,16 @@ impl Service {
 
     async fn serve_writes(self, live: Arc<Live>) {
         while live.writes.has_work() {
-            // Requests that have already arrived get the chance to join the group.
-            tokio::task::yield_now().await;
+            // The lock comes first, so that whatever arrives while it is awaited joins the group.
+            let locked = unless_panic(answered(self.lock(&live))).await;
             let group = live.writes.with(next_group);
             let heavy = group.iter().any(|job| job.weight == Weight::Heavy);
             let (tasks, waiting): (Vec<_>, Vec<_>) =
                 group.into_iter().map(|job| (job.task, job.done)).unzip();
             let limit = if heavy { 10 * SILENCE } else { SILENCE };
-            let commit = answered_within(limit, self.commit_group(&live, tasks, heavy));
-            let committed = AssertUnwindSafe(commit).catch_unwind().await;
-            let outcomes = (committed.unwrap_or(Err(Error::Internal)))
+            let commit = async { self.commit_group(&live, locked?, tasks, heavy).await };
+            let outcomes = unless_panic(answered_within(limit, commit))
+                .await
                 .unwrap_or_else(|error| waiting.iter().map(|_| Err(error.clone())).collect());
             for (done, outcome) in waiting.into_iter().zip(outcomes) {
                 done.send(outcome).ok();
@@ -147,10 +146,10 @@ impl Service {
     async fn commit_group(
         &self,
         live: &Arc<Live>,
+        (mut lock, state): (StudyLock, StateGuard),
         tasks: Vec<Task>,
         heavy: bool,
     ) -> Result<Vec<Result<Done>>> {
-        let (mut lock, state) = self.lock(live).await?;
         let keys: Vec<_> = tasks.iter().filter_map(|task| Some(task.key.as_ref()?.name.as_str())).collect();
         let earlier = lock.replies(&keys).await?;
         let (before, stored) = (lock.head().clone(), state.trials.len() as u64);
