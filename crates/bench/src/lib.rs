@@ -9,5 +9,7 @@ mod table;
 
 pub use campaign::{Campaign, Schedule};
 pub use electrolyte::{Electrolyte, ElectrolyteLab, Salt};
-pub use problems::{Evaluation, Instance, Problem, Suite, dominated_volume, levy, ripple, running_minimum};
+pub use problems::{
+    Evaluation, Instance, Problem, SOLVED, Suite, dominated_volume, levy, ripple, running_minimum,
+};
 pub use table::{Replay, Table};

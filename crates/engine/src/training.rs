@@ -83,7 +83,7 @@ pub(crate) fn thinned(data: Data, limit: usize) -> Data {
 }
 
 /// One row per distinct point, with the mean of its values and that mean's standard error.
-fn averaged(data: &Data) -> Data {
+pub(crate) fn averaged(data: &Data) -> Data {
     let mut groups: IndexMap<u64, Vec<usize>> = IndexMap::with_capacity(data.len());
     let mut bits = Vec::new();
     for (index, row) in data.inputs.rows().enumerate() {

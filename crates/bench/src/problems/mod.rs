@@ -16,7 +16,7 @@ use clap::ValueEnum;
 
 pub use classic::{levy, ripple};
 pub use instance::{Evaluation, Instance};
-pub use regret::{dominated_volume, running_minimum};
+pub use regret::{SOLVED, dominated_volume, running_minimum};
 
 const FRONT_BUDGET: usize = 40;
 

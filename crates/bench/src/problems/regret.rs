@@ -7,7 +7,7 @@ use super::{Instance, Problem, Solution};
 use crate::measure::{mean, median};
 
 /// A regret under this share of a typical point's is as good as zero.
-const SOLVED: f64 = 1e-4;
+pub const SOLVED: f64 = 1e-4;
 /// A run with no feasible point yet counts as this many times worse than a typical feasible one.
 const NOTHING_FEASIBLE: f64 = 10.0;
 const TYPICAL_SAMPLES: usize = 256;

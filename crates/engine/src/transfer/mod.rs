@@ -1,9 +1,10 @@
 //! Learning from related studies through one Gaussian process over all of them (Swersky et al. 2013).
 //!
-//! Each source's values are mapped linearly onto this study's, and get a level column of their own, whose
+//! Each source's results are aligned with this study's, and get a level column of their own, whose
 //! length-scale says how alike the two functions are. A source is used only while the joint model predicts
 //! this study's results better than they predict each other, so a misleading one is soon dropped.
 
+mod alignment;
 mod source;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use asktell_model::{Data, Feature, Gp, Hyperparameters, Settings, Warp};
 use serde::{Deserialize, Serialize};
 
+use alignment::{Alignment, Overlay};
 use source::Guide;
 pub(crate) use source::{Sources, check};
 
@@ -42,12 +44,10 @@ pub(crate) struct Borrowing {
     is_better: bool,
 }
 
-/// A source, and the line that takes its values to this study's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Loan {
     source: String,
-    scale: f64,
-    offset: f64,
+    alignment: Alignment,
 }
 
 impl Fit {
@@ -84,8 +84,8 @@ impl Optimizer {
         let mut loans: Vec<(f64, Loan, &Guide)> = (self.sources.useful(&self.study))
             .filter_map(|(name, source)| {
                 let guide = source.guide(self, outcome)?;
-                let (likeness, scale, offset) = alignment(guide, &own, &values)?;
-                Some((likeness, Loan { source: name.clone(), scale, offset }, guide))
+                let (likeness, alignment) = alignment(guide, &own, &values)?;
+                Some((likeness, Loan { source: name.clone(), alignment }, guide))
             })
             .collect();
         loans.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -119,32 +119,34 @@ impl Optimizer {
         let (mut settings, width) = (self.settings(outcome), own.inputs.width());
         settings.features.extend(loans.iter().map(|_| Feature::Level));
         let mut pooled = Data::new(width + loans.len());
-        let mut append = |data: &Data, levels: &[f64], scale: f64, offset: f64| {
+        let mut append = |data: &Data, levels: &[f64], Alignment { scale, offset, shift }: &Alignment| {
             for (index, x) in data.inputs.rows().enumerate() {
+                let row: Vec<f64> =
+                    x.iter().zip(shift).map(|(x, shift)| x - shift).chain(levels.iter().copied()).collect();
                 let value = (offset + scale * data.values[index]).clamp(f64::MIN, f64::MAX);
-                pooled.push(&[x, levels].concat(), value, scale.abs() * data.errors[index]);
+                pooled.push(&row, value, scale.abs() * data.errors[index]);
             }
         };
-        append(own, &vec![0.0; loans.len()], 1.0, 0.0);
+        append(own, &vec![0.0; loans.len()], &Alignment { scale: 1.0, offset: 0.0, shift: vec![0.0; width] });
         for (index, loan) in loans.iter().enumerate() {
             let (_, source) = self.sources.useful(&self.study).find(|(name, _)| **name == loan.source)?;
             let data = thinned(source.guide(self, outcome)?.data.clone(), MOST_BORROWED / loans.len());
             let mut levels = vec![0.0; loans.len()];
             levels[index] = DISTANCE;
-            append(&data, &levels, loan.scale, loan.offset);
+            append(&data, &levels, &loan.alignment);
         }
         Some((settings, pooled))
     }
 }
 
-/// How well a source's predictions correlate with the `values` of `own`, then the scale and the offset that
-/// match the two. `None` if they correlate too little.
-fn alignment(guide: &Guide, own: &Data, values: &[f64]) -> Option<(f64, f64, f64)> {
-    let predicted = guide.process.means(&own.inputs).into_iter().map(|mean| guide.warp.restore(mean));
-    let line = Line::through(predicted.zip(values.iter().copied()))?;
+/// How well a source's predictions correlate with the `values` of `own`, and the alignment of the two.
+/// `None` if they correlate too little.
+fn alignment(guide: &Guide, own: &Data, values: &[f64]) -> Option<(f64, Alignment)> {
+    let line = Line::through(guide.expected(&own.inputs).into_iter().zip(values.iter().copied()))?;
     // A source that is upside down is useful too, but takes more to believe.
     let (likeness, needed) = (line.correlation(), (1.6 / (values.len() as f64).sqrt()).max(0.4));
-    (likeness > needed || -likeness > needed + 0.3).then(|| (likeness.abs(), line.slope(), line.at(0.0)))
+    let overlay = Overlay { guide, inputs: &own.inputs, values, sign: likeness.signum() };
+    (likeness > needed || -likeness > needed + 0.3).then(|| Some((likeness.abs(), overlay.align()?)))?
 }
 
 /// The log chance that a model gives to each of the first `values` when it is left out. Chances of small

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use asktell_api::{FieldProblem, ParameterType, Params, StudyDefinition, Trial, Value};
-use asktell_model::{Data, Gp, Hyperparameters, Warp};
+use asktell_model::{Data, Features, Gp, Hyperparameters, Warp};
 
 use crate::history::Record;
 use crate::space::{ColumnKind, Point};
-use crate::training::thinned;
+use crate::training::{averaged, squared_distance, thinned};
 use crate::{Optimizer, Study, digest};
 
 /// A source is summed up by at most this many of its results.
@@ -19,6 +19,8 @@ const MOST_SOURCES: usize = 16;
 const FEWEST_RESULTS: usize = 3;
 /// A source's result more than this many ranges from the middle of ours says nothing of our space.
 const FARTHEST: f64 = 1.5;
+/// Of results closer together than this, only one is kept.
+const CROWDED: f64 = 0.01;
 
 #[derive(Clone, Default)]
 pub(crate) struct Source {
@@ -35,6 +37,31 @@ pub(super) struct Guide {
     pub process: Gp,
     pub warp: Warp,
     pub hyperparameters: Hyperparameters,
+}
+
+impl Guide {
+    /// The median of the belief at each point, in the source's units.
+    pub fn expected(&self, points: &Features) -> Vec<f64> {
+        self.process.means(points).into_iter().map(|mean| self.warp.restore(mean)).collect()
+    }
+}
+
+/// A finished search has crowded around its optimum. That detail does not carry over to another function, and
+/// would bend the joint model's warp to a needle.
+fn uncrowded(data: &Data) -> Data {
+    let data = thinned(averaged(data), 2 * MOST_KEPT);
+    let (mut order, mut kept): (Vec<usize>, Vec<usize>) = ((0..data.len()).collect(), Vec::new());
+    order.sort_by(|a, b| data.values[*b].total_cmp(&data.values[*a]));
+    for index in order {
+        let is_apart = |other: &usize| {
+            squared_distance(data.inputs.row(index), data.inputs.row(*other)) > CROWDED * CROWDED
+        };
+        if kept.iter().all(is_apart) {
+            kept.push(index);
+        }
+    }
+    kept.sort_unstable();
+    thinned(data.select(kept), MOST_KEPT)
 }
 
 /// By a name that can stand in a sentence.
@@ -84,7 +111,7 @@ impl Source {
     pub(super) fn guide(&self, optimizer: &Optimizer, outcome: usize) -> Option<&Guide> {
         let study = &optimizer.study;
         let fit = |outcome: usize| {
-            let data = thinned(study.data(outcome, self.records.values().map(Arc::as_ref)), MOST_KEPT);
+            let data = uncrowded(&study.data(outcome, self.records.values().map(Arc::as_ref)));
             (study.outcomes()[outcome].steers() && data.len() >= FEWEST_RESULTS).then(|| {
                 let settings = optimizer.settings(outcome);
                 let hyperparameters =

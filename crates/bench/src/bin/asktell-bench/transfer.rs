@@ -1,8 +1,9 @@
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use anyhow::Result;
 use asktell_bench::measure::{Contest, Summary};
-use asktell_bench::{Instance, Problem, Schedule};
+use asktell_bench::{Instance, Problem, SOLVED, Schedule};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -11,13 +12,15 @@ use crate::runs::Runs;
 
 const LARGEST_SHIFT: f64 = 0.05;
 const WAVES: usize = 6;
+/// The deviation of an alteration, as a share of the distance from the best value to the median.
+const ALTERATION: f64 = 0.1;
 
 /// Run each problem with and without `learn_from`, for sources that help and sources that do not.
 #[derive(clap::Args)]
 pub struct Transfer {
     #[arg(long, value_delimiter = ',', default_value = cube::PROBLEMS, value_parser = cube::problem)]
     problems: Vec<Problem>,
-    #[arg(long, value_delimiter = ',', default_value = "related,unrelated,misleading,inverted")]
+    #[arg(long, value_delimiter = ',', default_value = "related,altered,unrelated,misleading,inverted")]
     sources: Vec<Source>,
     #[command(flatten)]
     runs: Runs,
@@ -26,6 +29,7 @@ pub struct Transfer {
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Source {
     Related,
+    Altered,
     Unrelated,
     Misleading,
     Inverted,
@@ -74,9 +78,15 @@ impl Transfer {
                 .run(problem.budget, Schedule::SEQUENTIAL, |params| vec![function(&cube::point(params))])?;
             campaign.optimizer.learn_from(&earlier.study, &trials);
         }
-        let trials = campaign
-            .run(problem.budget, Schedule::SEQUENTIAL, |params| instance.evaluate(params).observed)?;
-        Ok(instance.log_regret(&instance.truths(&trials)))
+        let (mut truths, mut curve) = (Vec::new(), Vec::new());
+        while curve.len() < problem.budget && curve.last().is_none_or(|regret| *regret > SOLVED.log10()) {
+            let trials =
+                campaign.run(1, Schedule::SEQUENTIAL, |params| instance.evaluate(params).observed)?;
+            truths.extend(instance.truths(&trials));
+            curve = instance.log_regret(&truths);
+        }
+        curve.resize(problem.budget, curve[curve.len() - 1]);
+        Ok(curve)
     }
 }
 
@@ -84,6 +94,7 @@ impl Source {
     fn function(self, instance: Instance, rng: &mut ChaCha8Rng) -> Function {
         let survey = Survey::new(&instance, rng);
         let (dimensions, tenth) = (survey.best_point().len(), survey.samples[survey.samples.len() / 10].1);
+        let depth = survey.samples[survey.samples.len() / 2].1 - survey.samples[0].1;
         let truth = move |point: &[f64]| instance.truth(&instance.params_at(point))[0];
         match self {
             Self::Related => {
@@ -98,16 +109,23 @@ impl Source {
                             )
                 })
             }
-            Self::Unrelated => {
-                let wave =
-                    |_| (cube::random_projection(dimensions, rng), rng.random_range(0.5..1.5), rng.random());
-                let waves: Vec<(_, f64, f64)> = (0..WAVES).map(wave).collect();
-                Box::new(move |point| {
-                    waves.iter().map(|(along, rate, phase)| (TAU * (rate * along(point) + phase)).sin()).sum()
-                })
+            Self::Altered => {
+                let waves = waves(dimensions, 0.2..0.6, rng);
+                Box::new(move |point| truth(point) + ALTERATION * depth * waves(point))
             }
+            Self::Unrelated => waves(dimensions, 0.5..1.5, rng),
             Self::Misleading => Box::new(move |point| (truth(point) - tenth).abs()),
             Self::Inverted => Box::new(move |point| -truth(point)),
         }
     }
+}
+
+/// A random function with a deviation near one. `rates` are in periods per unit of length.
+fn waves(dimensions: usize, rates: Range<f64>, rng: &mut ChaCha8Rng) -> Function {
+    let wave = |_| (cube::random_projection(dimensions, rng), rng.random_range(rates.clone()), rng.random());
+    let waves: Vec<(_, f64, f64)> = (0..WAVES).map(wave).collect();
+    Box::new(move |point| {
+        let heights = waves.iter().map(|(along, rate, phase)| (TAU * (rate * along(point) + phase)).sin());
+        heights.sum::<f64>() * (2.0 / WAVES as f64).sqrt()
+    })
 }
