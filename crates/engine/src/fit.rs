@@ -34,7 +34,7 @@ pub enum Horizon {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fit {
-    key: u64,
+    pub(crate) key: u64,
     /// The digest of the study and of the results up to the checkpoint.
     basis: u64,
     pub(crate) checkpoint: usize,

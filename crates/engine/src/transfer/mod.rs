@@ -55,6 +55,15 @@ impl Fit {
         self.borrowings.get(outcome)?.as_ref().filter(|borrowing| borrowing.is_better)
     }
 
+    /// Without the sources, for checks that need a model's rows to be the study's own results.
+    pub(crate) fn alone(&self) -> Self {
+        let mut alone = self.clone();
+        if !self.lenders().is_empty() {
+            (alone.borrowings, alone.key) = (Vec::new(), !self.key);
+        }
+        alone
+    }
+
     /// The sources that any model learns from.
     pub(crate) fn lenders(&self) -> Vec<&str> {
         let loans =

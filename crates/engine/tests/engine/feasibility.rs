@@ -144,7 +144,10 @@ fn a_known_objective_is_looked_up_and_only_its_limit_is_learned() {
     let field = |row: &Value, name: &str| row[name].as_f64().unwrap();
     let acceptable = rows.iter().filter(|row| bowl(field(row, "a"), field(row, "b")) <= 0.15);
     let cheapest = acceptable.min_by(|a, b| field(a, "price").total_cmp(&field(b, "price"))).unwrap();
-    let mut lab = Lab::new(json!({"candidates": rows, "outcomes": outcomes}));
-    lab.run(12, |params| json!(bowl_at(params)));
-    assert_eq!(number(&lab.winner().params, "a"), field(cheapest, "a"));
+    for strategy in ["auto", "thompson"] {
+        let mut lab =
+            Lab::new(json!({"candidates": rows, "outcomes": outcomes, "strategy": {"type": strategy}}));
+        lab.run(14, |params| json!(bowl_at(params)));
+        assert_eq!(number(&lab.winner().params, "a"), field(cheapest, "a"), "{strategy}");
+    }
 }

@@ -44,6 +44,14 @@ fn a_related_study_in_other_units_leads_every_strategy_to_the_optimum() {
 }
 
 #[test]
+fn an_inverted_study_is_turned_over_and_diagnostics_see_only_own_results() {
+    let mut lab = learner(json!({}), &source(|a, b| -dips(a, b)));
+    lab.scatter(12, |a, b| json!(dips(a, b)));
+    assert_eq!(lab.optimizer.diagnostics(&lab.fit()).outcomes[0].leave_one_out.len(), 12);
+    assert!(borrows(&lab.run(2, experiment)[0]) && lab.winner().outcomes["y"] < -0.9, "{:?}", lab.trials);
+}
+
+#[test]
 fn an_unrelated_study_is_dropped() {
     let mut lab = learner(json!({}), &source(|a, b| (11.0 * a).sin() * (9.0 * b).cos()));
     let trials = lab.run(16, |params| json!(crate::faults::bowl_at(params)));

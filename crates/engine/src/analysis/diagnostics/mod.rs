@@ -19,6 +19,7 @@ const FEWEST_TO_CHECK: usize = 8;
 
 impl Optimizer {
     pub fn diagnostics(&self, fit: &Fit) -> Diagnostics {
+        let fit = &fit.alone();
         let models = self.models(fit);
         let (mut report, mut is_trusted) = (Diagnostics::default(), true);
         for (index, (outcome, model)) in self.study.outcomes().iter().zip(&models.outcomes).enumerate() {
