@@ -110,7 +110,9 @@ async fn files_go_in_and_come_out() {
 
     run(&["export", "cells", "-o", "all.json"]);
     assert_eq!(run(&["import", "copy", "all.json"]), "Recreated copy with 3 trials.\n");
-    run(&["export", "copy", "-o", "trials.csv"]);
+    std::os::unix::fs::symlink("trials.csv", server.database.folder().join("link.csv")).unwrap();
+    run(&["export", "copy", "-o", "link.csv"]);
+    assert_eq!(run(&["import", "copy", "trials.csv", "--candidates"]), "copy now has 3 candidates.\n");
     run(&["propose", "trials.csv", "--minimize", "y", "-o", "draft.toml"]);
     let created = json_of(&server, &["create", "draft.toml", "--name", "pool", "--candidates", "trials.csv"]);
     assert_eq!(
@@ -138,6 +140,26 @@ async fn mistakes_are_explained() {
     }
     server.kill();
     check_fails(&mut command(&server, &["list"]), "check the address and that `asktell serve` is running");
+}
+
+#[tokio::test]
+async fn a_posterior_and_a_region_are_shown() {
+    let server = Server::sqlite().await;
+    let rows: String = (-5..=5).map(|x| format!("{x},{}\n", -f64::from(x * x) / 2.0)).collect();
+    save(&server, "runs.csv", format!("x,y\n{rows}"));
+    for (name, outcome, words) in [
+        ("posterior", json!({"name": "y", "goal": "log_likelihood"}), "97.5%"),
+        ("region", json!({"name": "y", "goal": "threshold", "value": -3}), "P(y > -3) = 0.4"),
+    ] {
+        let parameters = json!([{"name": "x", "type": "float", "min": -5, "max": 5}]);
+        server
+            .post("/v1/studies", json!({"name": name, "parameters": parameters, "outcomes": [outcome]}))
+            .await
+            .expect(201);
+        printed(&mut command(&server, &["import", name, "runs.csv"]));
+        let text = printed(&mut command(&server, &[name, name]));
+        assert!(text.contains(words), "{text}");
+    }
 }
 
 #[test]

@@ -40,7 +40,7 @@ public class Worker {
             double loss = simulate(trial.getParams());
             trials.tell("java", new TellRequest().trial(trial.getId()).putOutcomesItem("loss", loss), null);
         }
-        Best best = new AnalysisApi(client).best("java");
+        Best best = new AnalysisApi(client).best("java", null);
         double expected = best.getPredicted().getOutcomes().get("loss").getMean();
         System.out.println(best.getTrials().get(0).getParams() + "; the model expects to reach " + expected);
     }

@@ -1,5 +1,6 @@
 //! The `asktell` executable.
 
+mod analyses;
 mod assignments;
 mod backup;
 mod demo;
@@ -40,6 +41,8 @@ enum Command {
     #[command(flatten)]
     Trials(trials::Command),
     #[command(flatten)]
+    Analyses(analyses::Command),
+    #[command(flatten)]
     Transfer(transfer::Command),
     /// Evaluate a study's trials with any program
     Run(run::Args),
@@ -60,6 +63,7 @@ impl Command {
             Self::Demo(args) => demo::run(args).await,
             Self::Studies(command) => command.run().await,
             Self::Trials(command) => command.run().await,
+            Self::Analyses(command) => command.run().await,
             Self::Transfer(command) => command.run().await,
             Self::Run(args) => run::run(args).await,
             Self::Token(args) => token::run(args).await,

@@ -41,7 +41,11 @@ impl Remote {
         reply: &T,
         for_people: impl FnOnce(&T) -> String,
     ) -> anyhow::Result<()> {
-        show::print(&if self.json { serde_json::to_string_pretty(reply)? } else { for_people(reply) })
+        if self.json {
+            show::write(format!("{}\n", serde_json::to_string_pretty(reply)?).as_bytes())
+        } else {
+            show::print(&for_people(reply))
+        }
     }
 }
 

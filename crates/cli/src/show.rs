@@ -26,7 +26,7 @@ pub(crate) fn warn(warnings: &[String]) {
 
 /// Keeps other users' text from steering the terminal.
 pub(crate) fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_ascii_control() && letter != '\n', " ")
+    text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
 }
 
 pub(crate) fn counted(count: usize, thing: &str) -> String {
@@ -34,7 +34,7 @@ pub(crate) fn counted(count: usize, thing: &str) -> String {
 }
 
 /// Six significant digits, which `--json` does not cut.
-fn rounded(number: f64) -> String {
+pub(crate) fn rounded(number: f64) -> String {
     Value::Number(format!("{number:.5e}").parse().unwrap_or(number)).to_string()
 }
 

@@ -1,8 +1,8 @@
 use asktell_api::{
-    AskRequest, AskResponse, Best, Correction, EventPage, HeartbeatRequest, HeartbeatResponse, Params,
-    PatchResponse, PredictRequest, PredictResponse, Predictions, ResultsRequest, ResultsResponse,
-    StudyDefinition, StudyPage, StudyPatch, StudyView, TellRequest, Trial, TrialHistory, TrialPage,
-    TrialState,
+    AskRequest, AskResponse, Best, Correction, Diagnostics, EventPage, HeartbeatRequest, HeartbeatResponse,
+    Params, PatchResponse, Posterior, PredictRequest, PredictResponse, Predictions, ResultsRequest,
+    ResultsResponse, StudyDefinition, StudyPage, StudyPatch, StudyView, TellRequest, ThresholdRegion, Trial,
+    TrialHistory, TrialPage, TrialState,
 };
 use reqwest::{Method, RequestBuilder};
 use serde::de::DeserializeOwned;
@@ -141,6 +141,21 @@ impl StudyClient {
 
     pub async fn best(&self) -> Result<Best, Error> {
         self.read(&["best"]).await
+    }
+
+    /// Checks of the model, and what they mean.
+    pub async fn diagnostics(&self) -> Result<Diagnostics, Error> {
+        self.read(&["diagnostics"]).await
+    }
+
+    /// For a study with a `log_likelihood` outcome.
+    pub async fn posterior(&self) -> Result<Posterior, Error> {
+        self.read(&["posterior"]).await
+    }
+
+    /// For a study with a `threshold` outcome.
+    pub async fn region(&self) -> Result<ThresholdRegion, Error> {
+        self.read(&["region"]).await
     }
 
     pub async fn predict(&self, points: Vec<Params>) -> Result<Vec<Predictions>, Error> {
