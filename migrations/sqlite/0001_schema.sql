@@ -45,8 +45,9 @@ CREATE TABLE trials (
 ) STRICT;
 CREATE INDEX trials_by_revision ON trials (study_id, revision);
 
+-- Events and replies are written only under their study's lock, so a foreign key would only slow every write.
 CREATE TABLE events (
-    study_id INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+    study_id INTEGER NOT NULL,
     revision INTEGER NOT NULL,
     trial_id INTEGER,
     document TEXT NOT NULL,
@@ -55,7 +56,7 @@ CREATE TABLE events (
 CREATE INDEX events_by_trial ON events (trial_id);
 
 CREATE TABLE replies (
-    study_id INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+    study_id INTEGER NOT NULL, -- 0 for a purge, whose answer outlives its studies
     idempotency_key TEXT NOT NULL,
     fingerprint TEXT NOT NULL,
     created_at INTEGER NOT NULL,

@@ -1,6 +1,7 @@
 //! The contract of the service. Whatever touches storage runs on both databases, with no exemptions.
 
 mod asks;
+mod campaigns;
 mod edits;
 mod events;
 mod input;

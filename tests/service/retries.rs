@@ -10,6 +10,7 @@ on_both_databases!(
     every_write_gives_its_first_answer_again_after_a_crash,
     racing_retries_on_two_replicas_are_applied_once,
     dropped_requests_are_applied_once,
+    a_repeated_purge_spares_what_was_deleted_since,
 );
 
 async fn every_write_gives_its_first_answer_again_after_a_crash(database: Database) {
@@ -79,6 +80,25 @@ async fn racing_retries_on_two_replicas_are_applied_once(database: Database) {
         join_all(racers().enumerate().map(tell)).await.into_iter().partition(|reply| reply.status == 200);
     assert!(won.len() == 1 && lost.iter().all(|reply| reply.status == 409));
     assert_eq!(study.trials().await[0], won[0].json);
+}
+
+async fn a_repeated_purge_spares_what_was_deleted_since(database: Database) {
+    let (server, study) = start(&database, json!({})).await;
+    let other = Server::start(&database).await;
+    let replicas = [study.clone(), study.on(&other)];
+    let purge = async |key: &str| {
+        let racers = replicas.iter().cycle().take(6);
+        let replies = join_all(racers.map(|study| study.keyed(key, Method::POST, "/purge", json!({})))).await;
+        replies.into_iter().map(|reply| reply.expect(200)["purged"].take()).collect::<Vec<_>>()
+    };
+    assert_eq!(purge("too early").await, [0; 6]);
+    server.delete(&study.path).await.expect(200);
+    assert_eq!(purge("in time").await, [1; 6]);
+
+    Study::create(&server, plane("plane", "random")).await.next().await;
+    server.delete(&study.path).await.expect(200);
+    assert_eq!([purge("too early").await, purge("in time").await], [[0; 6], [1; 6]]);
+    assert_eq!(study.post("/restore", json!({})).await.expect(200)["trial_count"], 1);
 }
 
 /// The connection closes at a different moment of each request's life.

@@ -99,6 +99,24 @@ async fn a_large_study_is_read_from_a_cold_cache() {
 }
 
 #[tokio::test]
+async fn the_best_and_a_page_take_no_more_queries_in_a_large_study() {
+    let mut counts = Vec::new();
+    for results in [100, 10_000] {
+        let options = ["--role", "api", "--log", "info,sqlx::query=debug"];
+        let mut server = Server::start_with(&Database::sqlite(), &options).await;
+        let study = Study::create(&server, plane_with(auto())).await;
+        study.import(bowl_results(results)).await;
+        server.restart().await;
+        study.get("/best").await.expect(200);
+        assert_eq!(list(&study.get("/trials?limit=50").await.expect(200)["trials"]).len(), 50);
+        let is_of_study =
+            |line: &&str| ["FROM studies", "WHERE study_id"].iter().any(|text| line.contains(text));
+        counts.push(server.log().lines().filter(is_of_study).count());
+    }
+    assert!(counts[0] == counts[1] && (3..10).contains(&counts[0]), "{counts:?}");
+}
+
+#[tokio::test]
 async fn a_study_learns_from_what_its_source_was_told_on_another_replica() {
     let (server, source) = start(&Database::sqlite(), json!({})).await;
     let other = Server::start(&server.database).await;

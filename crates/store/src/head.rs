@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::rows::timestamp;
+use crate::rows::{pack, timestamp};
 use crate::{Result, Store};
 
 /// A study's row: enough to tell whether anything that is cached of it is out of date.
@@ -67,5 +67,19 @@ impl Store {
         let select =
             concat!("SELECT ", head_columns!(), " FROM studies WHERE name = $1 AND deleted_at IS NULL");
         sqlx::query(select).bind(name).fetch_optional(&self.readers).await?.map(Head::read).transpose()
+    }
+
+    /// As [`head`](Self::head), and whether any of these idempotency keys had been used at that moment.
+    pub async fn head_and_repeats(&self, name: &str, keys: &[&str]) -> Result<Option<(Head, bool)>> {
+        let select = concat!(
+            "SELECT ",
+            head_columns!(),
+            ", (SELECT count((SELECT 1 FROM replies WHERE study_id = studies.id AND idempotency_key = value ->> 0))
+             FROM json_each($2)) AS repeats FROM studies WHERE name = $1 AND deleted_at IS NULL"
+        );
+        let select = sqlx::query(select).bind(name).bind(pack(keys.iter().map(|key| [key])));
+        let Some(row) = select.fetch_optional(&self.readers).await? else { return Ok(None) };
+        let repeats: i64 = row.try_get("repeats")?;
+        Ok(Some((Head::read(row)?, repeats > 0)))
     }
 }

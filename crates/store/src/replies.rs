@@ -8,6 +8,9 @@ use sqlx::{Any, AnyConnection, Executor};
 use crate::rows::pack;
 use crate::{Result, Store};
 
+/// The answers to purges are kept under this id, which no study has.
+const PURGES: i64 = 0;
+
 /// An idempotency key, with a digest of the request that it came with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Key {
@@ -104,6 +107,25 @@ pub(crate) async fn find_by_name(
             UNION ALL SELECT id FROM studies WHERE name = $1 AND deleted_at IS NOT NULL)
         ORDER BY study_id DESC LIMIT 1";
     Ok(sqlx::query_as(select).bind(name).bind(&key.name).fetch_optional(connection).await?.map(reply))
+}
+
+/// Stores the answer to a purge, or gives the one that its key already has. It waits for a rival with the same key.
+pub(crate) async fn claim_for_purge(
+    connection: &mut AnyConnection,
+    name: &str,
+    key: Key,
+    purged: usize,
+) -> Result<Option<Reply>> {
+    // A study's name has no slash.
+    let scoped = format!("{name}/{}", key.name);
+    let insert = "INSERT INTO replies (study_id, idempotency_key, fingerprint, document, created_at)
+        SELECT $1, $2, $3, $4, now FROM clock WHERE true ON CONFLICT DO NOTHING";
+    let insert =
+        sqlx::query(insert).bind(PURGES).bind(&scoped).bind(key.fingerprint).bind(purged.to_string());
+    if insert.execute(&mut *connection).await?.rows_affected() == 1 {
+        return Ok(None);
+    }
+    Ok(find(connection, PURGES, &[&scoped]).await?.pop())
 }
 
 pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, replies: &[Reply]) -> Result<()> {

@@ -122,10 +122,25 @@ impl Store {
         })
     }
 
-    /// Destroys the deleted studies that had this name, and counts them.
-    pub async fn purge(&self, name: &str) -> Result<u64> {
-        let purge = sqlx::query("DELETE FROM studies WHERE name = $1 AND deleted_at IS NOT NULL").bind(name);
-        Ok(purge.execute(&self.writers).await?.rows_affected())
+    /// Destroys the deleted studies that had this name, and counts them. With a key that was used before, it
+    /// gives the first count and spares whatever has been deleted since.
+    pub async fn purge(&self, name: &str, key: Option<Key>) -> Result<u64> {
+        let mut transaction = self.begin().await?;
+        let purge = "DELETE FROM studies WHERE name = $1 AND deleted_at IS NOT NULL RETURNING id";
+        let ids: Vec<i64> = sqlx::query_scalar(purge).bind(name).fetch_all(&mut *transaction).await?;
+        if let Some(key) = key
+            && let Some(first) = replies::claim_for_purge(&mut transaction, name, key, ids.len()).await?
+        {
+            return decode(&first.document);
+        }
+        for id in &ids {
+            for rest in ["DELETE FROM events WHERE study_id = $1", "DELETE FROM replies WHERE study_id = $1"]
+            {
+                sqlx::query(rest).bind(id).execute(&mut *transaction).await?;
+            }
+        }
+        transaction.commit().await?;
+        Ok(ids.len() as u64)
     }
 
     pub async fn list(&self, listing: Listing) -> Result<Vec<StudyView>> {

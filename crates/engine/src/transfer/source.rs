@@ -204,6 +204,11 @@ impl Study {
         self.fixed().find(|(name, _)| **name == parameter.name)
     }
 
+    /// The trial is pending or finished, and not of another task, so it counts towards `max_trials`.
+    pub fn counts(&self, trial: &Trial) -> bool {
+        (trial.state.is_pending() || trial.state.is_finished()) && self.task_problem(&trial.params).is_none()
+    }
+
     /// The fault of settings that name another task.
     pub(crate) fn task_problem(&self, params: &Params) -> Option<FieldProblem> {
         let (name, own) = self.task()?;

@@ -120,7 +120,8 @@ impl Service {
             if batch.is_empty() {
                 return Ok(());
             }
-            let head = self.head(&live.name).await?;
+            let read = answered(self.store.head_and_repeats(&live.name, &keys(batch))).await?;
+            let (head, has_repeats) = read.ok_or_else(|| self.gone(&live.name))?;
             if head.id != live.id {
                 return Err(Error::NoStudy(live.name.clone()));
             }
@@ -128,7 +129,9 @@ impl Service {
                 continue;
             }
             // Before the offers, or a retry would be counted against the budget a second time.
-            self.replay_asks(live, batch).await?;
+            if has_repeats {
+                self.replay_asks(live, batch).await?;
+            }
             if batch.is_empty() {
                 return Ok(());
             }
@@ -144,8 +147,8 @@ impl Service {
     }
 
     async fn replay_asks(&self, live: &Live, batch: &mut Vec<Ask>) -> Result<()> {
-        let keys: Vec<_> = batch.iter().filter_map(|ask| Some(ask.key.as_ref()?.name.as_str())).collect();
-        for reply in answered(self.store.replies(live.id, &keys)).await? {
+        let replies = answered(self.store.replies(live.id, &keys(batch))).await?;
+        for reply in replies {
             let repeats = |ask: &mut Ask| ask.key.as_ref().is_some_and(|key| key.name == reply.key.name);
             for ask in batch.extract_if(.., repeats) {
                 let answer = replay(&reply, ask.key.as_ref());
@@ -246,7 +249,7 @@ impl Offer {
         let (mut status, budget) = (self.suggestions.status, draft.state.plan.definition.max_trials);
         for suggestion in &self.suggestions.trials {
             // Results that nobody asked for may have come meanwhile.
-            if budget.is_some_and(|budget| draft.counts.against_budget() >= budget) {
+            if budget.is_some_and(|budget| draft.counts.against_budget >= budget) {
                 status = AskStatus::BudgetSpent;
                 break;
             }
@@ -294,6 +297,10 @@ fn fill(batch: &mut Vec<Ask>, waiting: &mut VecDeque<Ask>) {
         }
     }
     later.into_iter().rev().for_each(|ask| waiting.push_front(ask));
+}
+
+fn keys(batch: &[Ask]) -> Vec<&str> {
+    batch.iter().filter_map(|ask| Some(ask.key.as_ref()?.name.as_str())).collect()
 }
 
 fn running_trials(state: &State, ask: &Ask) -> Vec<u64> {

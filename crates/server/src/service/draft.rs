@@ -73,11 +73,11 @@ impl<'a> Draft<'a> {
 
     /// Stores a changed trial, or a new one if its number is 0. An unchanged one leaves no trace.
     pub(crate) fn put(&mut self, mut trial: Trial, event: Option<EventType>) -> Trial {
-        let before = self.trial(trial.number);
-        if before.is_some_and(|before| **before == trial) {
+        let before = self.trial(trial.number).cloned();
+        if before.as_ref().is_some_and(|before| **before == trial) {
             return trial;
         }
-        self.counts.shift(before.map(|before| before.state), trial.state);
+        self.counts.shift(&self.state.plan.study, before.as_deref(), &trial);
         if trial.number == 0 {
             (trial.number, trial.created_at) = (self.last_number() + 1, self.now());
         }

@@ -38,10 +38,12 @@ impl Service {
     }
 
     pub(super) async fn head(&self, name: &str) -> Result<Head> {
-        answered(self.store.head(name)).await?.ok_or_else(|| {
-            self.cache.forget(name);
-            Error::NoStudy(name.to_owned())
-        })
+        answered(self.store.head(name)).await?.ok_or_else(|| self.gone(name))
+    }
+
+    pub(super) fn gone(&self, name: &str) -> Error {
+        self.cache.forget(name);
+        Error::NoStudy(name.to_owned())
     }
 
     pub(super) async fn refresh(&self, live: &Arc<Live>, head: Head) -> Result<()> {

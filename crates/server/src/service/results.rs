@@ -104,12 +104,11 @@ impl Draft<'_> {
         let before = request.trial.map(|id| self.trial_with_id("trial", id)).transpose()?.unwrap_or_default();
         let mut trial = self.apply(&before, Change::Tell(request))?;
         warn_of_outliers(judge, &before, &mut trial);
-        let counted =
-            |trial: &Trial| trial.number > 0 && (trial.state.is_pending() || trial.state.is_finished());
-        let joins = !counted(&before) && (trial.state.is_pending() || trial.state.is_finished());
+        let study = &self.state.plan.study;
+        let joins = study.counts(&trial) && (before.number == 0 || !study.counts(&before));
         if let Some(budget) = self.state.plan.definition.max_trials
             && joins
-            && self.counts.against_budget() >= budget
+            && self.counts.against_budget >= budget
         {
             warn(
                 &mut trial,

@@ -36,7 +36,7 @@ impl Plan {
     }
 
     pub(super) fn view(&self, head: &Head, counts: &Counts) -> StudyView {
-        let mut states = counts.0.clone();
+        let mut states = counts.states.clone();
         states.retain(|_, count| *count > 0);
         states.sort_by_cached_key(|state, _| state.to_string());
         StudyView {
@@ -56,24 +56,21 @@ impl Plan {
     }
 }
 
-/// How many trials are in each state.
+/// How many trials are in each state, and how many count towards `max_trials`.
 #[derive(Clone, Default)]
-pub(super) struct Counts(IndexMap<TrialState, u64>);
+pub(super) struct Counts {
+    states: IndexMap<TrialState, u64>,
+    pub(super) against_budget: u64,
+}
 
 impl Counts {
-    pub(super) fn shift(&mut self, from: Option<TrialState>, to: TrialState) {
+    pub(super) fn shift(&mut self, study: &Study, from: Option<&Trial>, to: &Trial) {
         if let Some(from) = from {
-            self.0[&from] -= 1;
+            self.states[&from.state] -= 1;
+            self.against_budget -= u64::from(study.counts(from));
         }
-        *self.0.entry(to).or_default() += 1;
-    }
-
-    pub(super) fn against_budget(&self) -> u64 {
-        self.0
-            .iter()
-            .filter(|(state, _)| state.is_pending() || state.is_finished())
-            .map(|(_, count)| count)
-            .sum()
+        *self.states.entry(to.state).or_default() += 1;
+        self.against_budget += u64::from(study.counts(to));
     }
 }
 
@@ -123,7 +120,7 @@ impl State {
             if before.as_ref().is_some_and(|before| before.revision >= trial.revision) {
                 continue;
             }
-            self.counts.shift(before.as_ref().map(|before| before.state), trial.state);
+            self.counts.shift(&self.plan.study, before.as_deref(), &trial);
             self.trial_bytes = self.trial_bytes + bytes(&trial) - before.as_deref().map_or(0, bytes);
             self.unrecorded.insert(trial.number);
             match trial.state {

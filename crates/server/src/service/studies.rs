@@ -117,7 +117,7 @@ impl Service {
     }
 
     pub(crate) async fn purge(&self, name: &str, caller: &Caller) -> Result<u64> {
-        let purged = self.store.purge(name).await?;
+        let purged = self.store.purge(name, caller.key("purge", &())).await?;
         tracing::info!(study = name, actor = caller.actor, "purged {purged} deleted studies");
         Ok(purged)
     }

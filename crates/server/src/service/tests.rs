@@ -69,6 +69,23 @@ async fn a_panic_in_a_write_spares_the_rest_of_its_group() {
 }
 
 #[tokio::test]
+async fn a_purge_leaves_no_events_or_answers_behind() {
+    on_both_databases(async |service| {
+        let caller = Caller { key: Some("key".to_owned()), ..Caller::default() };
+        service.tell("line", &caller, result(0.5)).await.unwrap();
+        let id = service.delete("line", &Caller::default()).await.unwrap().id;
+        let kept = async || {
+            let store = &service.store;
+            (store.events(id, 0, 10).await.unwrap().len(), store.replies(id, &["key"]).await.unwrap().len())
+        };
+        assert_eq!(kept().await, (3, 1));
+        service.purge("line", &Caller::default()).await.unwrap();
+        assert_eq!(kept().await, (0, 0));
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn only_old_idempotency_records_are_dropped() {
     on_both_databases(async |service| {
         let caller = Caller { key: Some("key".to_owned()), ..Caller::default() };
