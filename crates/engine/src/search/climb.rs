@@ -9,6 +9,8 @@ use crate::space::{Point, Region, Rng};
 /// A grid with at least this many levels is climbed as if it were continuous, then rounded and polished.
 const RELAXED_LEVELS: u64 = 8;
 const MOST_JUMPS: usize = 16;
+/// Where an ascent has placed the grids, jumps have less left to do, and each neighbour counts this many times.
+const RELAXED_WEIGHT: usize = 5;
 
 /// How far a climb goes.
 #[derive(Clone, Copy)]
@@ -75,10 +77,11 @@ impl<'a> Climber<'a> {
     pub fn climb(&mut self, from: Peak, effort: Effort, rng: &mut Rng) -> Peak {
         let stop = Stop { evaluations: effort.evaluations, gain: effort.gain, first_step: from.stride };
         let mut here = (from.value, from.point);
-        let (mut relaxing, mut scored) = (true, 0);
+        let (mut relaxing, mut scored, mut weight) = (true, 0, 1);
         for _ in 0..=MOST_JUMPS {
             let mut slid = self.slid(&here.1, if relaxing { RELAXED_LEVELS } else { u64::MAX }, stop, rng);
             if let Some((rounded, true)) = &slid {
+                weight = RELAXED_WEIGHT;
                 // Rounding has moved the peak of the continuous parameters.
                 slid = self.slid(rounded, u64::MAX, stop, rng).or(slid);
             }
@@ -88,7 +91,7 @@ impl<'a> Climber<'a> {
                 break;
             }
             let (before, neighbours) = (here.0, self.region.neighbours(&here.1, rng));
-            scored += neighbours.len();
+            scored += weight * neighbours.len();
             if !self.step(&mut here, neighbours) || here.0 - before < effort.gain {
                 break;
             }

@@ -20,9 +20,9 @@ pub(crate) use score::Score;
 use crate::space::{Point, Region, Rng};
 
 const SCOUTING: Effort = Effort { evaluations: 8, gain: 0.02, neighbours: 0 };
-const CLIMBING: Effort = Effort { evaluations: 30, gain: 5e-3, neighbours: 250 };
+const CLIMBING: Effort = Effort { evaluations: 30, gain: 5e-3, neighbours: 600 };
 const CHALLENGING: Effort = Effort { evaluations: 16, gain: 0.02, neighbours: 0 };
-const POLISHING: Effort = Effort { evaluations: 40, gain: 1e-5, neighbours: 1200 };
+const POLISHING: Effort = Effort { evaluations: 40, gain: 1e-5, neighbours: 3000 };
 const FINALISTS: usize = 4;
 const CHALLENGES: usize = 2;
 /// Climbs that come within this share of a stride of each other are on one hill.

@@ -6,6 +6,7 @@ use asktell_api::{FieldProblem, Params};
 use indexmap::IndexSet;
 use rand::SeedableRng;
 
+use super::axis::Axis;
 use super::constraint::Formula;
 use super::pool::{Pool, agree};
 use super::solver::{End, Finding, Solver, System};
@@ -75,14 +76,15 @@ impl Shape {
     }
 
     pub fn contains(&self, space: &Space, coordinates: &[Coordinate]) -> bool {
-        let fits =
-            space.axes.iter().zip(coordinates).zip(&self.fixed).all(|((axis, own), fixed)| match fixed {
-                _ if !axis.is_active(coordinates) => !own.is_active() && (fixed.is_none() || axis.context),
-                Some(fixed) if space.is_pool() => agree(fixed, own),
-                Some(fixed) => fixed == own,
-                None => axis.allows(own),
-            });
-        fits && space.rules.hold(&space.axes, coordinates)
+        let fits = |((axis, own), fixed): ((&Axis, &Coordinate), &Option<Coordinate>)| match fixed {
+            _ if !axis.is_active(coordinates) => !own.is_active() && (fixed.is_none() || axis.context),
+            Some(fixed) if space.is_pool() => agree(fixed, own),
+            Some(fixed) => fixed == own,
+            None => axis.allows(own),
+        };
+        // The rules go first, as they are what most drafts break.
+        space.rules.hold(&space.axes, coordinates)
+            && space.axes.iter().zip(coordinates).zip(&self.fixed).all(fits)
     }
 
     /// Imposes the fixed values, and silences the parameters whose `when` does not hold.
