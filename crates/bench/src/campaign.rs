@@ -72,9 +72,12 @@ impl Campaign {
     }
 
     pub fn ask(&mut self, count: usize) -> Result<Vec<Trial>> {
-        let start = Instant::now();
+        self.ask_for(AskRequest { count: Some(count), ..Default::default() })
+    }
+
+    pub fn ask_for(&mut self, request: AskRequest) -> Result<Vec<Trial>> {
+        let (start, count) = (Instant::now(), request.count.unwrap_or(1));
         let fit = self.fit.insert(self.current_fit());
-        let request = AskRequest { count: Some(count), ..Default::default() };
         let suggestions = self.optimizer.suggest(fit, &[request]).remove(0).map_err(refusal)?;
         ensure!(suggestions.trials.len() == count, "an ask fell short: {:?}", suggestions.status);
         let mut trials = Vec::new();

@@ -1,6 +1,7 @@
 //! The benchmarks, one subcommand and one file each.
 
 mod compare;
+mod corners;
 mod cube;
 mod diagnostics;
 mod efficiency;
@@ -23,6 +24,7 @@ use clap::Parser;
 #[derive(Parser)]
 enum Command {
     Compare(compare::Compare),
+    Corners(corners::Corners),
     Diagnostics(diagnostics::Diagnostics),
     Efficiency(efficiency::Efficiency),
     Evaluate(evaluate::Evaluate),
@@ -43,6 +45,7 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Compare(command) => command.run(),
+        Command::Corners(command) => command.run(),
         Command::Diagnostics(command) => command.run(),
         Command::Efficiency(command) => command.run(),
         Command::Evaluate(command) => command.run(),
