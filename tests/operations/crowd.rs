@@ -56,7 +56,8 @@ async fn share_one_model(database: Database, workers: usize, rounds: usize) {
     let [least, median] = [0.0, 0.5].map(|share| quantile(&gaps, share));
     println!("{workers} at once: gap to the nearest is {least:.4} at least, {median:.4} at the median");
     println!("waits: median {:.2} s, longest {:.2} s", quantile(&waits, 0.5), quantile(&waits, 1.0));
-    assert!(least > 0.0, "{gaps:.5?}");
+    // The median gap of uniform points is 0.47 / sqrt(n). A search is denser, but must not pile up.
+    assert!(least > 1e-4 && median > 0.047 / (workers as f64).sqrt(), "{gaps:.5?}");
 
     let work = |worker: usize, http: Http| {
         let tell = json!({"trial": held[worker]["id"], "outcomes": {"loss": loss(&held[worker]["params"])}});

@@ -20,7 +20,10 @@ values = [1, 13]
 
 [[operations]]
 exclude-method = "DELETE"
-parameters = { "path.name" = { dictionary = "studies", probability = 0.9 }, "path.id" = { dictionary = "trials", probability = 0.9 } }
+[operations.parameters]
+"path.name" = { dictionary = "studies", probability = 0.9 }
+"path.id" = { dictionary = "trials", probability = 0.9 }
+"body.trial" = { dictionary = "trials", probability = 0.9 }
 "#;
 
 async fn fuzz(database: Database, arguments: &[&str]) {
