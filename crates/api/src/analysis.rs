@@ -18,6 +18,8 @@ pub struct Prediction {
     pub low: f64,
     /// The upper end of the 95% interval.
     pub high: f64,
+    /// For the goal `threshold`: the chance that the outcome exceeds its `value`.
+    pub probability: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -15,6 +15,7 @@ mod lifecycle;
 mod model;
 mod parameter;
 mod problem;
+mod science;
 mod study;
 mod tell;
 mod trial;
@@ -38,6 +39,7 @@ pub use lifecycle::{
 pub use model::{KernelType, ModelOptions};
 pub use parameter::{Parameter, ParameterType};
 pub use problem::{FieldProblem, Problem, nearest_name};
+pub use science::{Cost, Fidelity, Prior, PriorType};
 pub use study::{EarlyStopping, Goal, Outcome, Strategy, StrategyType, StudyDefinition};
 pub use tell::{Measurement, ResultsRequest, ResultsResponse, TellRequest};
 pub use trial::{Progress, Trial, TrialPage, TrialState};

@@ -32,6 +32,11 @@ pub struct Parameter {
     /// This category tells related tasks apart. The study's `fixed` names the one to optimize, and the results
     /// of the others speed it up.
     pub task: Option<bool>,
+    /// Makes it a fidelity: the service chooses cheaper values where they help, and results count at `target`.
+    pub fidelity: Option<crate::Fidelity>,
+    /// For the goals `log_likelihood`, `threshold` and `learn`. By default it is uniform, in the logarithm if
+    /// the parameter has `log`.
+    pub prior: Option<crate::Prior>,
     pub unit: Option<String>,
 }
 

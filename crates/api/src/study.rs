@@ -24,6 +24,12 @@ pub struct StudyDefinition {
     pub allow_repeats: Option<bool>,
     /// The budget of experiments, pending ones included.
     pub max_trials: Option<u64>,
+    /// What one experiment costs: an expression such as `"n * grid"`, or a table by level of fidelity such as
+    /// `{"coarse": 1, "fine": 20}`. Without it, costs are learned from the `cost` of tells.
+    #[schema(value_type = Option<serde_json::Value>)]
+    pub cost: Option<crate::Cost>,
+    /// The budget of cost, pending trials included.
+    pub max_cost: Option<f64>,
     /// Names of related studies whose results speed this one up.
     pub learn_from: Option<Vec<String>>,
     /// Lets heartbeats stop a hopeless trial. `{}` takes the defaults.
@@ -59,6 +65,8 @@ pub struct Outcome {
     pub goal: Option<Goal>,
     /// The value that the goal is about.
     pub value: Option<f64>,
+    /// Where a goal is `learn`: how much this goal counts against the others; 1 by default.
+    pub weight: Option<f64>,
     /// With several objectives: the lowest and highest value of the part of the front that is wanted.
     #[schema(value_type = Option<Vec<f64>>, min_items = 2, max_items = 2)]
     pub prefer: Option<[f64; 2]>,
@@ -78,6 +86,12 @@ pub enum Goal {
     Maximize,
     /// Come as close to `value` as possible.
     Target,
+    /// Predict it accurately everywhere.
+    Learn,
+    /// Find where it exceeds `value`, and how probable that is.
+    Threshold,
+    /// It is the sum, in nats, of a log likelihood; estimate the posterior of the parameters.
+    LogLikelihood,
 }
 
 /// How suggestions are chosen, for experts.
@@ -92,7 +106,7 @@ pub struct Strategy {
     /// For `ucb`: the bound is the mean plus `sqrt(beta)` deviations. Default 3.24.
     pub beta: Option<f64>,
     /// How many random draws a criterion averages over: maxima for `mes` and `gibbon` (default 10), points for
-    /// `ei2` (48), functions for `iago` (512) and trade-offs for `scalarized` (4).
+    /// `ei2` (48), functions for `iago` (512), `ned` (16) and `mps` (1), and trade-offs for `scalarized` (4).
     pub samples: Option<usize>,
 }
 
@@ -122,6 +136,22 @@ pub enum StrategyType {
     Ehvi,
     /// Random trade-offs between several objectives.
     Scalarized,
+    /// For fidelities: the upper confidence bound, at the cheapest level that is still uncertain.
+    Boca,
+    /// For fidelities: one upper confidence bound per level.
+    MfUcb,
+    /// For fidelities: augmented expected improvement per cost.
+    MfSko,
+    /// For fidelities: information about the optimum's value per cost.
+    MfGibbon,
+    /// For the goal `learn`: myopic posterior sampling.
+    Mps,
+    /// For the goal `threshold`: stepwise uncertainty reduction.
+    Sur,
+    /// For the goal `log_likelihood`: the variance of the exponentiated model.
+    Ev,
+    /// For the goal `log_likelihood`: the negative expected divergence.
+    Ned,
     /// A scrambled Sobol sequence, with no model.
     Sobol,
     /// Independent random settings, with no model.

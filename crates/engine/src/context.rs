@@ -65,10 +65,14 @@ impl Optimizer {
         self.study.space().region(&self.conditions(given)?.fixed)
     }
 
-    /// Reads points from a user, who may leave out context and what the study fixes.
+    /// Reads points from a user, who may leave out context, fidelities and what the study fixes.
     pub(crate) fn read_points(&self, points: &[Params]) -> Result<Vec<Point>, Vec<FieldProblem>> {
         let mut standing: Params =
             self.study.fixed().map(|(name, value)| (name.clone(), value.clone())).collect();
+        let parameters = self.study.definition().parameters.iter();
+        for (name, fidelity) in parameters.filter_map(|own| Some((&own.name, own.fidelity.as_ref()?))) {
+            standing.entry(name.clone()).or_insert_with(|| fidelity.target.clone());
+        }
         standing.extend(self.conditions(None)?.fixed);
         let (mut read, mut problems) = (Vec::new(), Vec::new());
         for (index, given) in points.iter().enumerate() {

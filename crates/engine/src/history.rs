@@ -33,6 +33,8 @@ pub(crate) struct Record {
     pub values: Vec<Option<Measured>>,
     /// One entry per outcome, or none if it reported no progress.
     pub curves: Vec<Curve>,
+    /// As told.
+    pub cost: Option<f64>,
     /// When its context was read, in nanoseconds, if the study has any.
     read_at: Option<i128>,
     /// Changes with everything in it that a model learns from.
@@ -47,8 +49,9 @@ impl Record {
         let suggested = trial.suggested.as_ref().and_then(|params| space.read_stored(params));
         let mut features = vec![0.0; space.columns().len()];
         space.encode(&reading.point, &mut features);
+        let state = if study.is_impossible(trial) { TrialState::Infeasible } else { trial.state };
         // What was measured of settings that cannot work, or by failing equipment, is only a stand-in.
-        let is_trusted = !matches!(trial.state, TrialState::Infeasible | TrialState::Failed);
+        let is_trusted = !matches!(state, TrialState::Infeasible | TrialState::Failed);
         let measured = |name: &String| {
             let value = *trial.outcomes.get(name).filter(|value| is_trusted && value.is_finite())?;
             Some(Measured { value, error: trial.std_errors.get(name).copied().unwrap_or(0.0) })
@@ -80,9 +83,10 @@ impl Record {
             id: trial.id,
             number: trial.number,
             revision: trial.revision,
-            state: trial.state,
+            state,
+            cost: trial.cost,
             excluded: trial.excluded,
-            digest: digest((&reading.point, bits, ends, trial.state)),
+            digest: digest((&reading.point, bits, ends, state)),
             read_at: space.context().next().filter(|_| !trial.excluded).map(|_| read_at.as_nanosecond()),
             curves,
             suggested: suggested.map(|reading| reading.point),
@@ -191,6 +195,11 @@ impl History {
 
     pub fn pending(&self) -> impl ExactSizeIterator<Item = &Record> + Clone {
         self.pending.values().map(Arc::as_ref)
+    }
+
+    /// Every trial, in the order of their numbers.
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.trials.values().filter_map(|(_, record)| record.as_deref())
     }
 
     /// The trials that have context, the latest reading first.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use asktell_api::{Prediction, Predictions};
+use asktell_model::normal::cdf;
+use asktell_api::{Goal, Prediction, Predictions};
 use asktell_model::{Features, Hyperparameters, Normal, Surrogate, Warp};
 
 use crate::feasibility::Feasibility;
 use crate::training::{MOST_MODELLED, thinned};
 use crate::{Fit, Optimizer, Study};
 
-const Z_95: f64 = 1.959_963_984_540_054;
+pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
 
 /// One outcome's surrogate. It works on a warped, standardized scale on which larger is better.
 #[derive(Clone)]
@@ -36,7 +37,7 @@ impl Model {
     pub fn prediction(&self, belief: Normal) -> Prediction {
         let Normal { mean, sd } = self.warp.restore_moments(belief);
         let [low, high] = [-Z_95, Z_95].map(|z| self.value(belief.mean + self.sign * z * belief.sd));
-        Prediction { mean: self.sign * mean, sd, low, high }
+        Prediction { mean: self.sign * mean, sd, low, high, probability: None }
     }
 }
 
@@ -65,7 +66,9 @@ impl Models {
         for (outcome, model) in study.outcomes().iter().zip(&self.outcomes) {
             let Some(model) = model else { continue };
             for (predictions, belief) in predictions.iter_mut().zip(model.surrogate.predict(points)) {
-                predictions.insert(outcome.name.clone(), model.prediction(belief));
+                let threshold = outcome.value.filter(|_| outcome.goal == Some(Goal::Threshold));
+                let probability = threshold.map(|value| cdf((belief.mean - model.target(value)) / belief.sd));
+                predictions.insert(outcome.name.clone(), Prediction { probability, ..model.prediction(belief) });
             }
         }
         predictions

@@ -16,6 +16,7 @@ pub(crate) struct Outcome {
     pub limits: (f64, f64),
     /// The value that the goal is about.
     pub value: Option<f64>,
+    pub weight: Option<f64>,
     pub prefer: Option<[f64; 2]>,
     reference: Option<f64>,
 }
@@ -29,7 +30,7 @@ impl Outcome {
 
     /// It is to be optimized.
     pub fn is_objective(&self) -> bool {
-        matches!(self.goal, Some(Goal::Minimize | Goal::Maximize | Goal::Target))
+        matches!(self.goal, Some(Goal::Minimize | Goal::Maximize | Goal::Target | Goal::LogLikelihood))
     }
 
     /// How an objective's values are rated.
@@ -52,10 +53,11 @@ impl Outcome {
         let mut faults = Vec::new();
         match (self.goal, self.value) {
             (Some(Goal::Target), None) => faults.push(("value", "give the value to aim for".to_owned())),
-            (Some(Goal::Target), Some(_)) | (_, None) => {}
+            (Some(Goal::Threshold), None) => faults.push(("value", "give the value to exceed".to_owned())),
+            (Some(Goal::Target | Goal::Threshold), Some(_)) | (_, None) => {}
             _ => faults.push((
                 "value",
-                "this goal takes no value; leave it out, or use the goal `target`".to_owned(),
+                "this goal takes no value; leave it out, or use the goal `target` or `threshold`".to_owned(),
             )),
         }
         for (field, is_given) in [("prefer", self.prefer.is_some()), ("reference", self.reference.is_some())]
@@ -128,7 +130,7 @@ pub(crate) fn define(study: &StudyDefinition, problems: &mut Vec<FieldProblem>) 
             refuse("min", format!("must be below `max`, but {} is not below {}", limits.0, limits.1));
         }
         let (goal, value, prefer, reference) = (given.goal, given.value, given.prefer, given.reference);
-        outcomes.push(Outcome { name: name.clone(), goal, limits, value, prefer, reference });
+        outcomes.push(Outcome { name: name.clone(), goal, limits, value, weight: given.weight, prefer, reference });
     }
     let objectives = outcomes.iter().filter(|outcome| outcome.is_objective()).count();
     for (index, outcome) in outcomes.iter().enumerate() {

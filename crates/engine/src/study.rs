@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 use asktell_api::{FieldProblem, Strategy, StrategyType, StudyDefinition, Value};
 use rand::SeedableRng;
 
+use crate::cost::Tariff;
 use crate::lookup::Listed;
 use crate::outcome::{self, Outcome};
-use crate::space::{Rng, Space};
-use crate::{digest, known, stopping, strategy, transfer};
+use crate::purpose::{self, Purpose};
+use crate::space::{Region, Rng, Space};
+use crate::{Penalty, digest, known, stopping, strategy, transfer};
 
 /// A study definition that has been checked.
 #[derive(Debug)]
@@ -15,6 +17,8 @@ pub struct Study {
     definition: StudyDefinition,
     space: Space,
     outcomes: Vec<Outcome>,
+    tariff: Tariff,
+    penalty: Option<Box<dyn Penalty>>,
     /// What the rows of a pool give of each outcome, gathered when first needed.
     listed: OnceLock<Vec<Option<Arc<Listed>>>>,
     /// Changes with everything that a fit depends on.
@@ -31,18 +35,43 @@ impl Study {
         if let Some(options) = &definition.model {
             known::check(options, &outcomes, &mut problems);
         }
+        purpose::check(&outcomes, &mut problems);
         stopping::check(&definition, &mut problems);
         transfer::check(&definition, &mut problems);
         if definition.max_trials == Some(0) {
             problems.push(FieldProblem::new("max_trials", "must be at least 1; leave it out for no limit"));
         }
         let (Ok(space), true) = (space, problems.is_empty()) else { return Err(problems) };
+        let tariff = Tariff::new(&definition, &space).map_err(|problem| vec![problem])?;
 
         let aside =
             (take(&mut definition.name), take(&mut definition.metadata), take(&mut definition.candidates));
         let digest = digest(serde_json::to_vec(&definition).expect("a definition is plain data"));
         (definition.name, definition.metadata, definition.candidates) = aside;
-        Ok(Self { definition, space, outcomes, listed: OnceLock::new(), digest })
+        Ok(Self { definition, space, outcomes, tariff, penalty: None, listed: OnceLock::new(), digest })
+    }
+
+    /// The study with a penalty of the caller's own in place of its goals, which then only say which
+    /// outcomes are modelled.
+    pub fn with_penalty(self, penalty: impl Penalty + 'static) -> Self {
+        Self { penalty: Some(Box::new(penalty)), ..self }
+    }
+
+    pub(crate) fn penalty(&self) -> Option<&dyn Penalty> {
+        self.penalty.as_deref()
+    }
+
+    pub(crate) fn purpose(&self) -> Purpose {
+        Purpose::of(&self.outcomes)
+    }
+
+    pub(crate) fn tariff(&self) -> &Tariff {
+        &self.tariff
+    }
+
+    /// All the settings that the study is about, whatever one ask imposes.
+    pub(crate) fn whole_region(&self) -> Region<'_> {
+        self.space.region(&Default::default()).expect("a space is never empty").at_target()
     }
 
     pub fn definition(&self) -> &StudyDefinition {

@@ -4,7 +4,8 @@ use asktell_model::{Data, Feature, Settings};
 use indexmap::IndexMap;
 
 use crate::history::Record;
-use crate::space::ColumnKind;
+use crate::purpose::Purpose;
+use crate::space::{Column, ColumnKind};
 use crate::stopping::Peers;
 use crate::{Optimizer, Study, digest};
 
@@ -14,13 +15,18 @@ pub(crate) const MOST_MODELLED: usize = 800;
 impl Optimizer {
     /// What each column of the space means to a model.
     pub(crate) fn features(&self) -> Vec<Feature> {
-        let feature = |kind| if kind == ColumnKind::Category { Feature::Category } else { Feature::Number };
-        self.study.space().columns().iter().map(|column| feature(column.kind)).collect()
+        let space = self.study.space();
+        let feature = |(index, column): (usize, &Column)| match column.kind {
+            _ if space.target().has_column(index) => Feature::Level,
+            ColumnKind::Category => Feature::Category,
+            _ => Feature::Number,
+        };
+        space.columns().iter().enumerate().map(feature).collect()
     }
 
     pub(crate) fn settings(&self, outcome: usize) -> Settings {
         self.study
-            .settle(outcome, Settings { features: self.features(), may_warp: true, ..Settings::default() })
+            .settle(outcome, Settings { features: self.features(), may_warp: crate::knob("WARP", 1.0) > 0.0, ..Settings::default() })
     }
 
     /// An outcome's values among the first `results` results.
@@ -43,6 +49,9 @@ impl Study {
                     self.standard_error(outcome, measured.error),
                 );
             }
+        }
+        if self.purpose() == Purpose::Posterior(outcome) {
+            crate::likelihood::soften(&mut data, self.space().names().len());
         }
         data
     }

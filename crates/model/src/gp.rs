@@ -4,6 +4,7 @@ mod classifier;
 mod draws;
 mod held_out;
 mod joint;
+mod pair;
 mod path;
 mod waves;
 
@@ -13,7 +14,8 @@ use faer::Mat;
 
 pub use classifier::{Classifier, Labelled};
 pub use draws::Draws;
-pub use joint::{Joint, Pair};
+pub use joint::Joint;
+pub use pair::Pair;
 pub use path::Path;
 
 use crate::factor::{Singular, Triangle};

@@ -43,7 +43,8 @@ const AXIS_OWN_LENGTH: Law = Law::new(0.0, 0.4, 0.0, 0.0);
 const AXIS_RELEVANCE: Law = Law::new(0.0, 0.5, 0.0, 0.0);
 /// An axis with a long length-scale is expected to matter less in the other terms too.
 const RELEVANCE_COUPLING: f64 = 1.0;
-const LEVEL_LENGTH: Law = Law::new(0.3, 1.0, 0.0, 0.0);
+/// The long upper tail lets a level turn out to be all but the same as another.
+const LEVEL_LENGTH: Law = Law::new(0.3, 1.0, 0.0, 0.4);
 const AMPLITUDE: Law = Law::new(0.0, 1.0, 0.0, 0.0);
 /// The long lower tails let a term that the function lacks vanish altogether.
 const ROUGH: Law = Law::new(-1.0, 1.5, 0.7, 0.0);

@@ -34,6 +34,8 @@ pub(crate) enum Error {
     VersionChanged(u64),
     #[error("this Idempotency-Key was used for a different request; use a new key for each new request")]
     KeyReused,
+    #[error("this needs an outcome with the goal `{0}`, and the study has none; see /best or /predict")]
+    OtherGoal(&'static str),
     #[error(transparent)]
     Refused(#[from] Refusal),
     #[error("this call takes a body of at most {0} bytes; send less at a time")]
@@ -90,6 +92,7 @@ impl Error {
             Self::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed"),
             Self::NameTaken(_) => (StatusCode::CONFLICT, "name_taken"),
             Self::VersionChanged(_) => (StatusCode::CONFLICT, "version_changed"),
+            Self::OtherGoal(_) => (StatusCode::CONFLICT, "other_goal"),
             Self::KeyReused => (StatusCode::CONFLICT, "idempotency_key_reused"),
             Self::Refused(refusal) => refusal.kind(),
             Self::SlowBody => (StatusCode::REQUEST_TIMEOUT, "slow_body"),

@@ -6,7 +6,7 @@ use super::Axis::{self, Float};
 use super::{Noise, Problem, sq, sum, sum_pairs};
 
 pub(super) const UNIT: Axis = Float(0.0, 1.0);
-pub(super) const HARTMANN_6_MINIMIZER: [f64; 6] = [0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573];
+pub(crate) const HARTMANN_6_MINIMIZER: [f64; 6] = [0.20169, 0.150011, 0.476874, 0.275332, 0.311652, 0.6573];
 
 pub(super) fn problems() -> Vec<Problem> {
     let branin = Problem::new("branin-2", 40, branin, &[Float(-5.0, 10.0), Float(0.0, 15.0)], &[PI, 2.275]);
@@ -43,31 +43,42 @@ fn goldstein_price(x: &[f64]) -> f64 {
         * (30.0 + sq(contrast) * (18.0 - 16.0 * contrast + 3.0 * sq(contrast)))
 }
 
+/// The depths of the Hartmann functions' four wells.
+pub(crate) const DEPTHS: [f64; 4] = [1.0, 1.2, 3.0, 3.2];
+
 fn hartmann_3(x: &[f64]) -> f64 {
+    wells_3(x, DEPTHS)
+}
+
+pub(super) fn hartmann_6(x: &[f64]) -> f64 {
+    wells_6(x, DEPTHS)
+}
+
+pub(crate) fn wells_3(x: &[f64], depths: [f64; 4]) -> f64 {
     let wells = [
         ([3.0, 10.0, 30.0], [0.3689, 0.1170, 0.2673]),
         ([0.1, 10.0, 35.0], [0.4699, 0.4387, 0.7470]),
         ([3.0, 10.0, 30.0], [0.1091, 0.8732, 0.5547]),
         ([0.1, 10.0, 35.0], [0.0381, 0.5743, 0.8828]),
     ];
-    hartmann(x, wells)
+    hartmann(x, wells, depths)
 }
 
-pub(super) fn hartmann_6(x: &[f64]) -> f64 {
+pub(crate) fn wells_6(x: &[f64], depths: [f64; 4]) -> f64 {
     let wells = [
         ([10.0, 3.0, 17.0, 3.5, 1.7, 8.0], [0.1312, 0.1696, 0.5569, 0.0124, 0.8283, 0.5886]),
         ([0.05, 10.0, 17.0, 0.1, 8.0, 14.0], [0.2329, 0.4135, 0.8307, 0.3736, 0.1004, 0.9991]),
         ([3.0, 3.5, 1.7, 10.0, 17.0, 8.0], [0.2348, 0.1451, 0.3522, 0.2883, 0.3047, 0.6650]),
         ([17.0, 8.0, 0.05, 10.0, 0.1, 14.0], [0.4047, 0.8828, 0.8732, 0.5743, 0.1091, 0.0381]),
     ];
-    hartmann(x, wells)
+    hartmann(x, wells, depths)
 }
 
 /// Four Gaussian wells, each given by its steepness and its centre.
-fn hartmann<const D: usize>(x: &[f64], wells: [([f64; D], [f64; D]); 4]) -> f64 {
+fn hartmann<const D: usize>(x: &[f64], wells: [([f64; D], [f64; D]); 4], depths: [f64; 4]) -> f64 {
     let distances =
         wells.map(|(steepness, centre)| (0..D).map(|i| steepness[i] * sq(x[i] - centre[i])).sum());
-    [1.0, 1.2, 3.0, 3.2]
+    depths
         .iter()
         .zip(distances)
         .map(|(depth, distance): (_, f64)| -depth * (-distance).exp())

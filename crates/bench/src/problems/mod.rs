@@ -1,6 +1,6 @@
 //! Test problems. Every objective is minimized, and every limited outcome must not exceed zero.
 
-mod classic;
+pub(crate) mod classic;
 mod held_out;
 mod instance;
 mod limited;

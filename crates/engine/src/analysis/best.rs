@@ -46,7 +46,11 @@ impl Optimizer {
     }
 
     fn best_in(&self, fit: &Fit, region: Option<Region>) -> Recommendation {
-        let objective = self.study.objectives().next().expect("a study has an objective");
+        let Some(objective) = self.study.objectives().next() else {
+            let reason = "No outcome is optimized, so no trial is best; see `/predict` or `/region`.".to_owned();
+            return Recommendation { numbers: Vec::new(), best: Best { reason, ..Best::default() } };
+        };
+        let region = region.map(|region| region.at_target());
         let models = self.models(fit);
         let Some(model) = models.outcomes[objective].as_ref().filter(|model| model.results > 0) else {
             let name = &self.study.outcomes()[objective].name;
@@ -71,7 +75,10 @@ impl Optimizer {
                 .filter_map(|record| Some((*record, region.repair(&record.point, &mut rng)?)));
             self.most_credible(&models, objective, moved.collect())
         });
-        let (chosen, reason) = if shortlist.is_empty() {
+        let target = self.study.space().target();
+        let (chosen, reason) = if shortlist.is_empty() && !self.history.results().any(|record| target.holds(&record.point)) {
+            (None, "Nothing has been measured at the target fidelity yet.")
+        } else if shortlist.is_empty() {
             (None, "No result is feasible: none lies in the space and meets every outcome's limits.")
         } else if rated.is_some() {
             (rated, "The trial whose settings the model rates best in the present context.")
@@ -94,10 +101,11 @@ impl Optimizer {
         Recommendation { numbers: chosen.iter().map(|record| record.number).collect(), best }
     }
 
-    /// The results that lie in the space, have every objective, and are known to meet every limit.
+    /// The results that lie in the space at the target fidelity, have every objective, and are known to meet every limit.
     pub(crate) fn recommendable(&self) -> impl Iterator<Item = &Record> {
         self.history.results().filter(|record| {
             record.placement <= Placement::Near
+                && self.study.space().target().holds(&record.point)
                 && self.study.objectives().all(|objective| record.values[objective].is_some())
                 && record.meets_limits(&self.study)
                 && self.study.has_fixed_values(&record.point)

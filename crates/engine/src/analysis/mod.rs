@@ -3,8 +3,11 @@
 mod best;
 mod diagnostics;
 mod front;
+mod marginal;
+mod posterior;
 mod predict;
 mod section;
+mod region;
 
 pub use best::Recommendation;
 pub use section::Section;

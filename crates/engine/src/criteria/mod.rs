@@ -9,28 +9,40 @@ mod ei2;
 mod front;
 mod iago;
 mod ladder;
+mod learn;
 mod limits;
 mod logs;
 mod lookahead;
 mod marginal;
 mod max_value;
+mod numeric;
+mod own_penalty;
 mod pi;
+mod posterior;
 mod scalarized;
 mod screened;
 mod situation;
+mod sur;
 #[cfg(test)]
 mod tests;
 mod thompson;
 mod ucb;
 mod volume;
+mod worth;
 
 use asktell_api::StrategyType;
 
+pub(crate) use contenders::resample;
+pub(crate) use logs::soft_gain;
+pub(crate) use sur::{doubtful, log_doubt};
+pub(crate) use ucb::BETA;
+pub(crate) use worth::Worth;
 pub(crate) use limits::within_limits;
 pub(crate) use marginal::Marginal;
 pub(crate) use situation::Situation;
 
 use crate::Study;
+use crate::purpose::Purpose;
 use crate::search::Score;
 use crate::space::Rng;
 
@@ -47,6 +59,14 @@ type Prepare = for<'a> fn(&Situation<'a>, &mut Rng) -> Option<Criterion<'a>>;
 
 fn chosen(study: &Study) -> Prepare {
     match study.strategy() {
+        _ if study.penalty().is_some() => own_penalty::prepare,
+        StrategyType::Auto if study.purpose() == Purpose::Learn => learn::prepare,
+        StrategyType::Auto if matches!(study.purpose(), Purpose::Threshold(_)) => sur::prepare,
+        StrategyType::Auto if matches!(study.purpose(), Purpose::Posterior(_)) => posterior::prepare,
+        StrategyType::Mps => learn::prepare,
+        StrategyType::Sur => sur::prepare,
+        StrategyType::Ev | StrategyType::Ned => posterior::prepare,
+        StrategyType::MfSko => ei::prepare,
         StrategyType::Auto | StrategyType::Ei if study.is_compound() => ehvi::prepare,
         StrategyType::Auto | StrategyType::Ei => ei::prepare,
         StrategyType::Ehvi => ehvi::prepare,
@@ -54,10 +74,10 @@ fn chosen(study: &Study) -> Prepare {
         StrategyType::Ei2 => ei2::prepare,
         StrategyType::Iago => iago::prepare,
         StrategyType::Pi => pi::prepare,
-        StrategyType::Ucb => ucb::prepare,
+        StrategyType::Ucb | StrategyType::Boca | StrategyType::MfUcb => ucb::prepare,
         StrategyType::Thompson => thompson::prepare,
         StrategyType::Mes => max_value::mes,
-        StrategyType::Gibbon => max_value::gibbon,
+        StrategyType::Gibbon | StrategyType::MfGibbon => max_value::gibbon,
         StrategyType::Sobol | StrategyType::Random => unreachable!("a design needs no criterion"),
     }
 }

@@ -37,7 +37,7 @@ impl<'a> Situation<'a> {
     pub fn ranked(self, rng: &mut Rng) -> Self {
         let Self { study, history, region, pending, models, .. } = self;
         let mut situation = self;
-        let objective = study.objectives().next().expect("a study has an objective");
+        let Some(objective) = study.objectives().next() else { return situation };
         let sign = study.outcomes()[objective].sign();
         let acceptable = history.results().filter(|record| !record.breaks_a_limit(study));
         let measured = if study.is_compound() {

@@ -8,7 +8,7 @@ use super::{Criterion, Marginal, Situation};
 use crate::space::Rng;
 
 /// Vizier's constant, 1.8 deviations. Schedules that grow with time explore too much for short studies.
-const BETA: f64 = 3.24;
+pub(crate) const BETA: f64 = 3.24;
 
 /// The log of the bound's lead over the best mean, which has the bound's own maximizer.
 pub(super) fn prepare<'a>(situation: &Situation<'a>, _: &mut Rng) -> Option<Criterion<'a>> {

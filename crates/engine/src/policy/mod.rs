@@ -1,17 +1,21 @@
 //! How each suggestion is chosen: by a design at first, then by a criterion, one after another.
 
+mod budget;
 mod design;
+mod fidelity;
 mod opening;
 mod shared;
 mod step;
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use asktell_api::{AskRequest, AskStatus, FieldProblem, Params, Predictions, Value};
 
 use crate::context::Conditions;
+use crate::cost::Costs;
 use crate::models::Models;
-use crate::space::{Point, Region};
+use crate::space::{Point, Region, Rng};
 use crate::{Fit, Optimizer};
 
 /// One experiment to run.
@@ -41,6 +45,8 @@ impl Optimizer {
             pending: self.history.pending().map(|record| record.point.clone()).collect(),
             chosen: HashSet::new(),
             barred: HashSet::new(),
+            costs: self.costs().map(Rc::new),
+            committed: 0.0,
             lenders: fit.lenders(),
         };
         asks.iter().map(|ask| batch.answer(ask)).collect()
@@ -60,6 +66,9 @@ struct Batch<'a> {
     chosen: HashSet<Point>,
     /// Points that the present ask must not use, although they are untried.
     barred: HashSet<Point>,
+    costs: Option<Rc<Costs<'a>>>,
+    /// The cost of the points chosen here.
+    committed: f64,
     /// The related studies that the models learn from.
     lenders: Vec<&'a str>,
 }
@@ -90,7 +99,7 @@ impl Batch<'_> {
             if trials.len() >= count {
                 break AskStatus::Ok;
             }
-            if self.remaining() == Some(0) {
+            if self.remaining() == Some(0) || self.is_out_of_funds(&region) {
                 break AskStatus::BudgetSpent;
             }
             match self.choose(&region) {
@@ -104,14 +113,19 @@ impl Batch<'_> {
 
     fn choose(&mut self, region: &Region) -> Option<Choice> {
         let mut rng = self.optimizer.study.rng("suggest", self.number());
+        if region.has_open_fidelity() { self.fidelity_step(region, &mut rng) } else { self.plain_step(region, &mut rng) }
+    }
+
+    /// A suggestion in a region that leaves no fidelity to be chosen.
+    fn plain_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
         let reason = match self.design_reason(region) {
             Some(reason) => reason,
-            None => match self.modelled_step(region, &mut rng) {
+            None => match self.modelled_step(region, rng) {
                 Some(choice) => return Some(choice),
                 None => "Filling the space, because the model could not rank any untried point.",
             },
         };
-        self.opening_step(region, reason, &mut rng)
+        self.opening_step(region, reason, rng)
     }
 
     fn commit(&mut self, (point, reason): Choice) -> Suggestion {
@@ -126,6 +140,7 @@ impl Batch<'_> {
             predicted,
             reason,
         };
+        self.committed += self.cost(&point);
         self.pending.push(point.clone());
         self.chosen.insert(point);
         suggestion
@@ -146,6 +161,11 @@ impl Batch<'_> {
     }
 
     fn is_taken(&self, point: &Point) -> bool {
+        self.is_spoken_for(point) || !self.affords(&[point])
+    }
+
+    /// The point must not be suggested, whatever the budget.
+    fn is_spoken_for(&self, point: &Point) -> bool {
         let allow_repeats = self.optimizer.study.definition().allow_repeats.unwrap_or(false);
         self.chosen.contains(point)
             || self.barred.contains(point)
@@ -153,10 +173,10 @@ impl Batch<'_> {
             || self.optimizer.study.is_known_to_break_a_limit(point)
     }
 
-    /// Every objective has a model, and one of them has seen its values differ.
+    /// Every outcome with a goal has a model, and one of them has seen its values differ.
     fn has_signal(&self) -> bool {
         self.settled.as_ref().is_some_and(|models| {
-            self.optimizer.study.objectives().all(|objective| models.outcomes[objective].is_some())
+            (self.optimizer.study.outcomes().iter().zip(&models.outcomes)).all(|(outcome, model)| outcome.goal.is_none() || model.is_some())
                 && models.outcomes.iter().flatten().any(|model| model.warp.has_signal())
         })
     }

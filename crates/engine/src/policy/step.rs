@@ -3,7 +3,7 @@
 use super::{Batch, Choice};
 use crate::criteria::{self, Situation};
 use crate::models::Models;
-use crate::search::maximize;
+use crate::search::{Score, maximize};
 use crate::space::{Point, Region, Rng};
 
 /// The models expect at most this many pending trials, the newest, which bounds the time of an ask.
@@ -13,19 +13,31 @@ impl Batch<'_> {
     /// `None` if the criterion finds no untried point with a finite score.
     pub(super) fn modelled_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
         let models = self.expectant_models()?;
-        let (study, history) = (&self.optimizer.study, &self.optimizer.history);
-        let (settled, pending) = (self.settled.as_ref()?, self.recent_pending());
-        let situation =
-            Situation { study, history, region, pending, settled, models: &models, leaders: Vec::new() }
-                .ranked(rng);
+        let situation = self.situation(region, &models, rng)?;
         let mut criterion = criteria::prepare(&situation, rng);
-        if let Some(feasibility) = &models.feasibility {
-            criterion.score = Box::new(vec![criterion.score, feasibility.wall(pending.len())]);
-        }
+        criterion.score = Box::new(self.walled(vec![criterion.score]));
         let starts = situation.starts();
         let point = maximize(criterion.score.as_mut(), region, &starts, &|point| self.is_taken(point), rng)?;
-        let notes = std::iter::once(criterion.reason).chain(models.approximation()).chain(self.lesson());
-        Some((point, notes.collect::<Vec<_>>().join(" ")))
+        Some((point, self.annotated(criterion.reason)))
+    }
+
+    pub(super) fn situation<'s>(&'s self, region: &'s Region, models: &'s Models, rng: &mut Rng) -> Option<Situation<'s>> {
+        let (study, history) = (&self.optimizer.study, &self.optimizer.history);
+        let (settled, pending) = (self.settled.as_ref()?, self.recent_pending());
+        Some(Situation { study, history, region, pending, settled, models, leaders: Vec::new() }.ranked(rng))
+    }
+
+    /// The terms of a score, and a wall around the settings that probably work.
+    pub(super) fn walled<'s>(&self, mut terms: Vec<Box<dyn Score + 's>>) -> Vec<Box<dyn Score + 's>> {
+        let feasibility = self.settled.as_ref().and_then(|models| models.feasibility.as_ref());
+        terms.extend(feasibility.map(|feasibility| feasibility.wall(self.recent_pending().len())));
+        terms
+    }
+
+    /// A criterion's reason, with what the user should know of the models.
+    pub(super) fn annotated(&self, reason: String) -> String {
+        let approximation = self.settled.as_ref().and_then(Models::approximation);
+        std::iter::once(reason).chain(approximation).chain(self.lesson()).collect::<Vec<_>>().join(" ")
     }
 
     fn recent_pending(&self) -> &[Point] {
@@ -33,7 +45,7 @@ impl Batch<'_> {
     }
 
     /// The models with each pending trial believed to give its mean (Ginsbourger et al. 2010).
-    fn expectant_models(&mut self) -> Option<Models> {
+    pub(super) fn expectant_models(&mut self) -> Option<Models> {
         let (models, expected) = match self.expectant.take() {
             Some(expectant) => expectant,
             None => (self.settled.clone()?, self.pending.len() - self.recent_pending().len()),

@@ -6,10 +6,12 @@ mod decimal;
 mod define;
 mod descriptors;
 mod features;
+mod level;
 mod listing;
 mod neighbours;
 mod point;
 mod pool;
+mod prior;
 mod read;
 mod region;
 mod scale;
@@ -30,9 +32,11 @@ use indexmap::IndexSet;
 use axis::Axis;
 pub use constraint::Quantity;
 use constraint::Rules;
+pub(crate) use level::Level;
 pub use listing::Listing;
 pub use point::{Coordinate, Point};
 use pool::Pool;
+pub(crate) use prior::Draw;
 pub use read::{Placement, Reading};
 pub use region::Region;
 use shape::Shape;
@@ -68,6 +72,8 @@ pub struct Space {
     /// The columns of each parameter.
     spans: Vec<Range<usize>>,
     rules: Rules,
+    priors: Vec<prior::Prior>,
+    target: Level,
     pool: Option<Pool>,
     /// The region under the study's own `fixed` values.
     whole: Arc<Shape>,
@@ -84,7 +90,10 @@ impl Space {
         }
         let rules = Rules::new(&axes, &order, study.constraints.as_deref().unwrap_or_default())?;
         let names = axes.iter().map(|axis| axis.name.clone()).collect();
-        let mut space = Self { axes, names, order, columns, spans, rules, pool: None, whole: Arc::default() };
+        let (priors, targets) = (prior::define(&axes, &study.parameters)?, level::targets(&axes, &study.parameters)?);
+        let (target, whole) = Default::default();
+        let mut space = Self { axes, names, order, columns, spans, rules, priors, target, pool: None, whole };
+        space.target = space.level(targets);
         space.pool = study.candidates.as_ref().map(|rows| Pool::new(&space, rows, study)).transpose()?;
         space.whole = Arc::new(Shape::whole(&space, study.fixed.as_ref())?);
         Ok(space)

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use asktell_api::{FieldProblem, Params, StudyDefinition, Value};
+use asktell_api::{FieldProblem, Parameter, Params, StudyDefinition, Value};
 use indexmap::IndexMap;
 
-use super::axis::Domain;
+use super::axis::{Axis, Domain};
 use super::decimal::to_digits;
 use super::read::required;
 use super::{Coordinate, Point, Space};
@@ -23,7 +23,7 @@ const ID: &str = "_id";
 pub(super) struct Pool {
     /// Distinct, and not all feasible. Parameters that rows do not give are inactive here.
     pub rows: Vec<Point>,
-    /// Which parameters the rows give: all but context.
+    /// Which parameters the rows give: all but context, and a fidelity that they leave out.
     pub given: Vec<bool>,
     ids: Vec<Option<Value>>,
     known: IndexMap<String, Vec<Option<f64>>>,
@@ -37,7 +37,10 @@ impl Pool {
             let message = format!("give between 1 and {most} rows, not {}, or leave it out", rows.len());
             return Err(vec![FieldProblem::new("candidates", message)]);
         }
-        let given: Vec<bool> = space.axes.iter().map(|axis| !axis.context).collect();
+        let is_given = |(axis, parameter): (&Axis, &Parameter)| {
+            !axis.context && (parameter.fidelity.is_none() || rows.iter().any(|row| row.contains_key(&axis.name)))
+        };
+        let given: Vec<bool> = space.axes.iter().zip(&study.parameters).map(is_given).collect();
         if let Some(axis) = space.axes.iter().find(|axis| axis.when.iter().any(|(parent, _)| !given[*parent]))
         {
             let message =

@@ -23,17 +23,9 @@ pub struct Joint<'a> {
     beliefs: Vec<Normal>,
 }
 
-/// The belief about two points at once.
-#[derive(Clone, Copy, Debug)]
-pub struct Pair {
-    pub first: Normal,
-    pub second: Normal,
-    pub covariance: f64,
-}
-
 impl Gp {
     /// `L^-1 k(X, x)` and the belief for each point.
-    fn whiten<'a>(
+    pub(super) fn whiten<'a>(
         &self,
         points: impl ExactSizeIterator<Item = &'a [f64]> + Clone,
     ) -> (Mat<f64>, Vec<Normal>) {
@@ -51,16 +43,6 @@ impl Gp {
         let (whitened, beliefs) = self.whiten(points.rows());
         let packed = Packed::widened(points, self.inputs.width());
         Joint { process: self, points: points.clone(), packed, whitened, beliefs }
-    }
-
-    /// The belief about each row of `first` together with the same row of `second`.
-    pub fn pairs(&self, first: &Features, second: &Features) -> Vec<Pair> {
-        let pair = |index: usize| {
-            let joint = self.joint(&first.select([index]));
-            let (covariances, beliefs) = joint.covariances(std::iter::once(second.row(index)));
-            Pair { first: joint.beliefs[0], second: beliefs[0], covariance: covariances[(0, 0)] }
-        };
-        (0..first.len()).map(pair).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-use asktell_api::{Best, Diagnostics, Params, PredictRequest, PredictResponse};
+use asktell_api::{Best, Diagnostics, Params, Posterior, PredictRequest, PredictResponse, ThresholdRegion};
 use axum::Json;
 use axum::extract::State;
 use serde::Deserialize;
@@ -48,6 +48,26 @@ pub(super) async fn diagnostics(
     path: StudyPath,
 ) -> Result<Json<Diagnostics>> {
     service.analyze(&path.name, |optimizer, fit| optimizer.diagnostics(fit)).await.map(Json)
+}
+
+/// Get the posterior of a study whose goal is `log_likelihood`
+#[utoipa::path(
+    get, path = "/v1/studies/{name}/posterior", operation_id = "posterior", tag = "analysis", params(StudyPath),
+    responses((status = 200, description = "Samples, marginals and the evidence", body = Posterior))
+)]
+pub(super) async fn posterior(State(service): State<Service>, path: StudyPath) -> Result<Json<Posterior>> {
+    let posterior = service.analyze(&path.name, |optimizer, fit| optimizer.posterior(fit));
+    posterior.await?.map(Json).ok_or(Error::OtherGoal("log_likelihood"))
+}
+
+/// Get the region above the value of a study whose goal is `threshold`
+#[utoipa::path(
+    get, path = "/v1/studies/{name}/region", operation_id = "region", tag = "analysis", params(StudyPath),
+    responses((status = 200, description = "The region's probability, and samples of it", body = ThresholdRegion))
+)]
+pub(super) async fn region(State(service): State<Service>, path: StudyPath) -> Result<Json<ThresholdRegion>> {
+    let region = service.analyze(&path.name, |optimizer, fit| optimizer.region(fit));
+    region.await?.map(Json).ok_or(Error::OtherGoal("threshold"))
 }
 
 /// Predict the outcomes of settings

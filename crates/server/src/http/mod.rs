@@ -55,6 +55,8 @@ fn api() -> OpenApiRouter<Service> {
         .routes(routes!(analysis::best))
         .routes(routes!(analysis::diagnostics))
         .routes(routes!(analysis::predict))
+        .routes(routes!(analysis::posterior))
+        .routes(routes!(analysis::region))
 }
 
 pub(crate) fn router(service: Service, config: &Config, access: Access, metrics: Arc<Metrics>) -> Router {

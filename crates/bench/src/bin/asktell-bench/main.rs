@@ -6,7 +6,11 @@ mod cube;
 mod diagnostics;
 mod efficiency;
 mod evaluate;
+mod fidelity;
 mod infeasible;
+mod mixed;
+mod posterior;
+mod threshold;
 mod paths;
 mod pools;
 mod prefer;
@@ -28,6 +32,10 @@ enum Command {
     Diagnostics(diagnostics::Diagnostics),
     Efficiency(efficiency::Efficiency),
     Evaluate(evaluate::Evaluate),
+    Fidelity(fidelity::Fidelity),
+    Mixed(mixed::Mixed),
+    Posterior(posterior::Posterior),
+    Threshold(threshold::Threshold),
     Infeasible(infeasible::Infeasible),
     Paths(paths::Paths),
     Pools(pools::Pools),
@@ -49,6 +57,10 @@ fn main() -> anyhow::Result<()> {
         Command::Diagnostics(command) => command.run(),
         Command::Efficiency(command) => command.run(),
         Command::Evaluate(command) => command.run(),
+        Command::Fidelity(command) => command.run(),
+        Command::Mixed(command) => command.run(),
+        Command::Posterior(command) => command.run(),
+        Command::Threshold(command) => command.run(),
         Command::Infeasible(command) => command.run(),
         Command::Paths(command) => command.run(),
         Command::Pools(command) => command.run(),

@@ -45,6 +45,10 @@ impl StudyOptions {
 }
 
 impl Runs {
+    pub fn seeds(&self) -> Range<u64> {
+        self.seeds.clone()
+    }
+
     /// Runs every case with every seed, and returns each case's results in the order of the seeds.
     pub fn each<Case: Sync, Output: Send>(
         &self,

@@ -1,0 +1,195 @@
+//! Where to evaluate a log likelihood so as to learn the posterior (Kandasamy, Schneider and Poczos 2017).
+
+use asktell_api::StrategyType;
+use asktell_model::{Features, Normal};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::lookahead::Lookahead;
+use super::logs::soft_gain;
+use super::numeric::{LogGain, differentiated};
+use super::{Criterion, Marginal, Situation};
+use crate::knob;
+use crate::sampler::{Effort, Sample};
+use crate::search::Score;
+use crate::space::{Rng, Space};
+
+/// How many functions `ned` averages over.
+const FUNCTIONS: usize = 16;
+/// And on how many points it compares densities.
+const COMPARED: usize = 96;
+
+pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Criterion<'a>> {
+    let outcome = situation.study.objectives().next()?;
+    let (model, space) = (situation.model(outcome), situation.study.space());
+    let (score, reason) = match situation.study.strategy() {
+        StrategyType::Ev => {
+            let variance = Marginal::of(&model.surrogate, differentiated(|belief| log_variance(model.straightened(belief))));
+            let terms = vec![variance, Box::new(LogPrior { space, power: 2.0 })];
+            (Box::new(terms) as Box<dyn Score>, "The greatest variance of the posterior density (EV).")
+        }
+        StrategyType::Ned => (ned(situation, outcome, rng)?, "The least expected divergence from the posterior (NED)."),
+        _ if knob("PMODE", 1.0) == 0.0 => {
+            let zeta = knob("ZETA", 2.0) * (situation.region.dimension() as f64).powf(-0.85);
+            let variance = Marginal::of(&model.surrogate, differentiated(move |belief| { let n = model.straightened(belief); zeta * n.mean + knob("SLIN", 0.0) * n.sd + n.sd.ln() }));
+            (Box::new(vec![variance, Box::new(LogPrior { space, power: zeta })]) as Box<dyn Score>, "")
+        }
+        _ => (sharpening(situation, outcome, rng)?, "The most uncertainty removed where the posterior may have mass."),
+    };
+    Some(Criterion { score, reason: reason.to_owned() })
+}
+
+/// The log of the variance of `exp(g)`.
+pub(super) fn log_variance(Normal { mean, sd }: Normal) -> f64 {
+    2.0 * (mean + sd * sd) + (-(-sd * sd).exp_m1()).ln()
+}
+
+/// Draws from a flattened and optimistic posterior, which covers wherever the true one may have mass, with the
+/// log of the factor on the prior at each.
+fn plausible(situation: &Situation, outcome: usize, rng: &mut Rng) -> (Sample, Features, Vec<f64>) {
+    let mut tilt = |points: &Features| {
+        let logs = situation.models.log_likelihoods(outcome, knob("OPT", 1.0), points);
+        logs.into_iter().map(|log| knob("FLAT", 0.5) * log).collect()
+    };
+    let sample = Sample::new(&situation.study.whole_region(), &mut tilt, Effort::STEERING, rng);
+    let features = situation.study.space().features(&sample.points);
+    let tilts = tilt(&features);
+    (sample, features, tilts)
+}
+
+/// The fall in the variance of the log likelihood's error over the posterior, which to second order is
+/// twice the fall in divergence. An error that is the same everywhere changes no posterior.
+fn sharpening<'a>(situation: &Situation<'a>, outcome: usize, rng: &mut Rng) -> Option<Box<dyn Score + 'a>> {
+    let model = situation.model(outcome);
+    let (Sample { weights, .. }, features, _) = plausible(situation, outcome, rng);
+    let joint = model.surrogate.process()?.joint(&features);
+    let stretches: Vec<f64> = joint.beliefs().iter().map(|belief| model.stretch(*belief)).collect();
+    let variances = joint.beliefs().iter().zip(&stretches).map(|(belief, stretch)| (belief.sd * stretch).powi(2));
+    let scale = variances.zip(&weights).map(|(variance, weight)| variance * weight).sum();
+    let centring = knob("CENTRE", 0.9);
+    let utility = move |_, shifts: &[f64], slopes: &mut [f64]| {
+        let terms = shifts.iter().zip(&stretches).zip(&weights);
+        let common: f64 = terms.clone().map(|((shift, stretch), weight)| weight * stretch * shift).sum();
+        let mut total = 0.0;
+        for (((shift, stretch), weight), slope) in terms.zip(slopes) {
+            *slope = 2.0 * weight * stretch * (stretch * shift - centring * common);
+            total += 0.5 * *slope * shift;
+        }
+        (total, Normal::default())
+    };
+    Some(Box::new(LogGain { gain: Lookahead::new(joint, utility), scale }))
+}
+
+/// `KL(truth || estimate)`, where both are unnormalized log masses on the same points.
+pub(super) fn divergence(truth: &Masses, estimate: impl Iterator<Item = f64> + Clone) -> f64 {
+    let top = estimate.clone().fold(f64::MIN, f64::max);
+    let log_total = top + estimate.clone().map(|log| (log - top).exp()).sum::<f64>().ln();
+    log_total - truth.entropy - truth.shares.iter().zip(estimate).map(|(share, log)| share * log).sum::<f64>()
+}
+
+/// A distribution on a few points.
+pub(super) struct Masses {
+    shares: Vec<f64>,
+    entropy: f64,
+}
+
+impl Masses {
+    pub fn from_logs(logs: &[f64]) -> Self {
+        let top = logs.iter().copied().fold(f64::MIN, f64::max);
+        let log_total = top + logs.iter().map(|log| (log - top).exp()).sum::<f64>().ln();
+        let shares: Vec<f64> = logs.iter().map(|log| (log - log_total).exp()).collect();
+        Self { entropy: shares.iter().zip(logs).map(|(share, log)| share * (log_total - log)).sum(), shares }
+    }
+}
+
+fn ned<'a>(situation: &Situation<'a>, outcome: usize, rng: &mut Rng) -> Option<Box<dyn Score + 'a>> {
+    let (sample, features, tilts) = plausible(situation, outcome, rng);
+    let count = features.len().min(COMPARED);
+    let kept: Vec<usize> = (0..count).map(|index| index * features.len() / count).collect();
+    let log_weights: Vec<f64> = kept.iter().map(|index| sample.weights[*index].ln().max(-1e9) - tilts[*index]).collect();
+    let functions = situation.study.options().samples.unwrap_or(FUNCTIONS);
+    expected_divergence(situation.model(outcome), &features.select(kept), &log_weights, functions, rng)
+}
+
+/// The log of the share of the divergence that a measurement is expected to remove.
+///
+/// A drawn function, with its own value as the measurement, has the right joint law, so no draws are nested.
+pub(super) fn expected_divergence<'a>(
+    model: &'a crate::models::Model,
+    points: &Features,
+    log_weights: &[f64],
+    functions: usize,
+    rng: &mut Rng,
+) -> Option<Box<dyn Score + 'a>> {
+    let process = model.surrogate.process()?;
+    let joint = process.joint(points);
+    let masses = |targets: Vec<f64>| -> Vec<f64> {
+        targets.iter().zip(log_weights).map(|(target, log)| model.value(*target) + log).collect()
+    };
+    let estimate = masses(process.means(points));
+    let draw = |_| {
+        let mut path = process.path(rng);
+        let truth = Masses::from_logs(&masses(path.values(points)));
+        (path, truth, model.surrogate.noise().sqrt() * rng.sample::<f64, _>(StandardNormal))
+    };
+    let draws: Vec<_> = (0..functions).map(draw).collect();
+    let before = draws.iter().map(|(_, truth, _)| divergence(truth, estimate.iter().copied())).sum::<f64>();
+    let stretches = joint.beliefs().iter().map(|belief| model.stretch(*belief)).collect();
+    Some(Box::new(Ned { joint, draws, estimate, stretches, before: before.max(1e-12) }))
+}
+
+struct Ned<'a> {
+    joint: asktell_model::Joint<'a>,
+    /// Each drawn function, its posterior, and the noise of measuring it.
+    draws: Vec<(asktell_model::Path<'a>, Masses, f64)>,
+    estimate: Vec<f64>,
+    stretches: Vec<f64>,
+    /// The sum of the draws' divergences now.
+    before: f64,
+}
+
+impl Score for Ned<'_> {
+    fn values(&mut self, points: &Features) -> Vec<f64> {
+        let noise = asktell_model::Surrogate::noise(self.joint.process());
+        self.joint.look_ahead(points, |index, belief, shifts| {
+            let after = self.draws.iter_mut().map(|(path, truth, error)| {
+                let surprise = (path.value(points.row(index)) + *error - belief.mean) / (belief.sd.powi(2) + noise).sqrt();
+                let terms = self.estimate.iter().zip(&self.stretches).zip(shifts);
+                divergence(truth, terms.map(|((log, stretch), shift)| log + stretch * shift * surprise))
+            });
+            soft_gain(1.0 - after.sum::<f64>() / self.before).0.ln()
+        })
+    }
+
+    fn add_gradient(&mut self, x: &[f64], _: &mut [f64]) -> f64 {
+        self.values(&Features::from_rows(x.len(), [x]))[0]
+    }
+
+    fn has_gradient(&self) -> bool {
+        false
+    }
+}
+
+/// A multiple of the log of the parameters' priors.
+struct LogPrior<'a> {
+    space: &'a Space,
+    power: f64,
+}
+
+impl Score for LogPrior<'_> {
+    fn values(&mut self, points: &Features) -> Vec<f64> {
+        points.rows().map(|x| self.power * self.space.log_prior_at(x)).collect()
+    }
+
+    fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        const STEP: f64 = 1e-7;
+        let (value, mut moved) = (self.space.log_prior_at(x), x.to_vec());
+        for column in (0..x.len()).filter(|_| self.space.has_priors()) {
+            let step = STEP.copysign(0.5 - x[column]);
+            moved[column] += step;
+            gradient[column] += self.power * (self.space.log_prior_at(&moved) - value) / step;
+            moved[column] = x[column];
+        }
+        self.power * value
+    }
+}

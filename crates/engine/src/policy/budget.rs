@@ -1,0 +1,41 @@
+//! Keeping within `max_cost`.
+
+use super::Batch;
+use crate::space::{Point, Region};
+
+/// Sums of costs may pass the budget by this share of it, which is rounding error.
+const TOLERANCE: f64 = 1e-9;
+/// Whether anything is affordable is judged on this many random settings.
+const PROBES: usize = 64;
+
+impl Batch<'_> {
+    /// What is left of `max_cost`, once that can be counted.
+    fn funds(&self) -> Option<f64> {
+        let most = self.optimizer.study.definition().max_cost?;
+        let costs = self.costs.as_ref().filter(|costs| costs.have_unit())?;
+        Some(most * (1.0 + TOLERANCE) - costs.spent - self.committed)
+    }
+
+    pub(super) fn cost(&self, point: &Point) -> f64 {
+        self.costs.as_ref().map_or(0.0, |costs| costs.of(point))
+    }
+
+    /// The budget allows all of these together.
+    pub(super) fn affords(&self, points: &[&Point]) -> bool {
+        self.remaining().is_none_or(|remaining| remaining >= points.len() as u64)
+            && self.funds().is_none_or(|funds| points.iter().map(|point| self.cost(point)).sum::<f64>() <= funds)
+    }
+
+    /// Nothing at the target fidelity is affordable. A cheaper trial could then never be confirmed.
+    pub(super) fn is_out_of_funds(&self, region: &Region) -> bool {
+        self.funds().is_some() && {
+            let (region, mut rng) = (region.at_target(), self.optimizer.study.rng("funds", 0));
+            let probes = region.listing().map_or_else(
+                || (0..PROBES).map(|_| region.sample(&mut rng)).collect(),
+                |listing| listing.points().to_vec(),
+            );
+            let mut untried = probes.iter().filter(|point| !self.is_spoken_for(point)).peekable();
+            untried.peek().is_some() && !untried.any(|point| self.affords(&[point]))
+        }
+    }
+}
