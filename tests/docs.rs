@@ -39,7 +39,7 @@ fn repository() -> PathBuf {
 }
 
 /// Runs a shell script in a scratch folder that holds the examples, and gives what it printed.
-fn run_script(script: &str, variables: &[(&str, &str)]) -> String {
+pub fn run_script(script: &str, variables: &[(&str, &str)]) -> String {
     let scratch = Scratch::create();
     let copy = Command::new("cp").arg("-R").arg(repository().join("examples")).arg(scratch.path()).status();
     assert!(copy.unwrap().success());

@@ -10,6 +10,7 @@ mod faults;
 mod openapi;
 mod operations;
 mod run;
+mod science;
 mod service;
 mod spaces;
 mod tables;

@@ -141,7 +141,7 @@ impl Score for ErrorFall<'_> {
 }
 
 /// The fall in regret times `weight`: under each of so many drawn truths, or else averaged over all.
-fn regret_terms<'a>(
+pub(super) fn regret_terms<'a>(
     situation: &Situation<'a>,
     outcome: usize,
     weight: f64,

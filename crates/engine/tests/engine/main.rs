@@ -3,7 +3,10 @@
 mod conditions;
 mod faults;
 mod feasibility;
+mod fidelity;
+mod goals;
 mod lab;
+mod posterior;
 mod results;
 mod stopping;
 mod transfer;

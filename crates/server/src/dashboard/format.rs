@@ -61,6 +61,9 @@ pub(super) fn aims(outcomes: &[Outcome]) -> String {
             Goal::Minimize => format!("minimize {name}"),
             Goal::Maximize => format!("maximize {name}"),
             Goal::Target => format!("bring {name} to {value}"),
+            Goal::Learn => format!("learn {name}"),
+            Goal::Threshold => format!("find where {name} exceeds {value}"),
+            Goal::LogLikelihood => format!("estimate the posterior from {name}"),
         });
         let limit =
             |sign: &str, limit: Option<f64>| Some(format!("keep {name} {sign} {}", Value::from(limit?)));

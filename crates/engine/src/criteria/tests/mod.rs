@@ -2,6 +2,7 @@
 
 mod classical;
 mod information;
+mod science;
 mod volumes;
 
 use std::sync::Arc;

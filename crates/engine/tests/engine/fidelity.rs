@@ -1,0 +1,188 @@
+//! Levels of fidelity, costs and budgets.
+
+use asktell_api::{AskStatus, Params, Trial};
+use serde_json::{Value, json};
+
+use crate::lab::{Lab, floats, number, refusal, with};
+
+fn with_levels(levels: &[Value], more: Value) -> Value {
+    with(json!({"parameters": ([floats(&["a", "b"]).as_array().unwrap(), levels].concat())}), more)
+}
+
+fn mesh() -> Value {
+    json!({"name": "mesh", "type": "categorical", "values": ["fine", "coarse"], "fidelity": {"target": "fine"}})
+}
+
+fn two_levels(more: Value) -> Value {
+    with_levels(&[mesh()], with(json!({"cost": {"coarse": 1, "fine": 10}}), more))
+}
+
+fn is_fine(params: &Params) -> bool {
+    params["mesh"] == "fine".into()
+}
+
+fn bowl(params: &Params) -> f64 {
+    (number(params, "a") - 0.3).powi(2) + (number(params, "b") - 0.6).powi(2)
+}
+
+/// The coarse mesh always looks a little better.
+fn flattering(params: &Params) -> Value {
+    json!(bowl(params) - if is_fine(params) { 0.0 } else { 0.02 })
+}
+
+/// Runs batches until the budget is spent.
+fn spend(lab: &mut Lab, count: usize, mut experiment: impl FnMut(&Params) -> Value) -> Vec<Trial> {
+    loop {
+        let before = lab.trials.len();
+        let status = lab.try_ask(json!({"count": count})).unwrap().status;
+        for trial in lab.trials.clone().split_off(before) {
+            lab.tell(trial.number, experiment(&trial.params));
+        }
+        if status != AskStatus::Ok {
+            assert_eq!(status, AskStatus::BudgetSpent);
+            return lab.trials.clone();
+        }
+    }
+}
+
+fn bill(trials: &[Trial]) -> f64 {
+    trials.iter().map(|trial| if is_fine(&trial.params) { 10.0 } else { 1.0 }).sum()
+}
+
+#[test]
+fn every_strategy_keeps_the_budget_and_the_constraints_and_ends_at_the_target() {
+    for kind in ["auto", "boca", "mf_ucb", "mf_sko", "mf_gibbon", "thompson"] {
+        let constraints = ["a + b <= 1.2", "mesh == 'fine' or a <= 0.8"];
+        let mut lab = Lab::new(two_levels(json!({"max_cost": 75, "strategy": {"type": kind}, "constraints": constraints})));
+        let trials = spend(&mut lab, 2, flattering);
+        assert!((66.0..=75.0).contains(&bill(&trials)), "{kind}: {}", bill(&trials));
+        assert!(is_fine(&trials.last().unwrap().params) && !trials.iter().all(|trial| is_fine(&trial.params)), "{kind}");
+        for params in trials.iter().map(|trial| &trial.params) {
+            assert!(number(params, "a") + number(params, "b") <= 1.2 + 1e-9 && (is_fine(params) || number(params, "a") <= 0.8));
+        }
+        assert!(is_fine(&lab.winner().params) && bowl(&lab.winner().params) < 0.01, "{kind}: {:?}", lab.winner());
+        assert!(is_fine(&lab.best().best.predicted.unwrap().params));
+    }
+}
+
+#[test]
+fn a_cheap_result_is_never_recommended_and_predictions_default_to_the_target() {
+    let mut lab = Lab::new(two_levels(json!({})));
+    lab.add(json!({"a": 0.3, "b": 0.6, "mesh": "coarse"}), json!(-5));
+    assert!(lab.best().numbers.is_empty() && lab.best().best.reason.contains("target fidelity"));
+    lab.add(json!({"a": 0.9, "b": 0.6, "mesh": "fine"}), json!(1));
+    assert_eq!(lab.best().numbers, [2]);
+    assert_eq!(lab.predict_at(json!({"a": 0.3, "b": 0.6})), lab.predict_at(json!({"a": 0.3, "b": 0.6, "mesh": "fine"})));
+}
+
+#[test]
+fn the_unit_of_cost_changes_no_decision() {
+    let run = |unit: f64| {
+        let costs = json!({"cost": {"coarse": unit, "fine": 8.0 * unit}, "strategy": {"type": "mf_gibbon"}});
+        Lab::new(two_levels(costs)).run(14, flattering).into_iter().map(|trial| trial.params).collect::<Vec<_>>()
+    };
+    assert_eq!(run(1.0), run(1024.0));
+}
+
+#[test]
+fn with_only_the_target_the_bounds_are_plain_ucb() {
+    let run = |kind: &str| {
+        let only = json!({"cost": {"fine": 10}, "strategy": {"type": kind}});
+        Lab::new(two_levels(only)).run(8, flattering).into_iter().map(|trial| trial.params).collect::<Vec<_>>()
+    };
+    assert!(run("boca") == run("ucb") && run("mf_ucb") == run("ucb"));
+}
+
+#[test]
+fn a_useless_level_gets_little_of_the_budget() {
+    for kind in ["auto", "boca"] {
+        let mut lab = Lab::new(two_levels(json!({"max_cost": 160, "strategy": {"type": kind}})));
+        let noise = |params: &Params| (1e4 * bowl(params)).sin().abs() / 2.0;
+        let trials = spend(&mut lab, 1, |params| json!(if is_fine(params) { bowl(params) } else { noise(params) }));
+        assert!(trials.iter().filter(|trial| is_fine(&trial.params)).count() >= 13, "{kind}");
+    }
+}
+
+#[test]
+fn pending_trials_count_against_the_budget_and_cancelled_ones_do_not() {
+    let mut lab = Lab::new(json!({"cost": "2 + a", "max_cost": 10}));
+    let answer = lab.try_ask(json!({"count": 9})).unwrap();
+    let spent: f64 = answer.trials.iter().map(|trial| 2.0 + number(&trial.params, "a")).sum();
+    assert!(answer.status == AskStatus::BudgetSpent && (7.9..=10.0).contains(&spent), "{spent}");
+    lab.tell(1, json!("cancelled"));
+    assert_eq!(lab.ask_for(json!({"count": 9})).len(), 1);
+}
+
+#[test]
+fn the_last_trial_of_max_trials_is_at_the_target() {
+    let trials = spend(&mut Lab::new(two_levels(json!({"max_trials": 4}))), 4, flattering);
+    assert_eq!(trials.iter().map(|trial| is_fine(&trial.params)).collect::<Vec<_>>(), [false, false, false, true]);
+}
+
+#[test]
+fn costs_are_learned_from_tells() {
+    let fine_share = |coarse: f64| {
+        let mut lab = Lab::new(with_levels(&[mesh()], json!({"max_cost": 1200})));
+        let cost = |params: &Params| if is_fine(params) { 100.0 } else { coarse };
+        let trials = spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params)}, "cost": cost(params)}));
+        let spent: f64 = trials.iter().map(|trial| cost(&trial.params)).sum();
+        assert!((1000.0..1230.0).contains(&spent), "{spent}");
+        trials.iter().filter(|trial| is_fine(&trial.params)).count() as f64 / trials.len() as f64
+    };
+    assert!(fine_share(10.0) < 0.5 && fine_share(110.0) > 0.6);
+}
+
+#[test]
+fn several_continuous_fidelities_work_together() {
+    let levels = [
+        json!({"name": "n", "type": "int", "min": 10, "max": 200, "fidelity": {"target": 200}}),
+        json!({"name": "tolerance", "type": "float", "min": 1e-4, "max": 0.1, "log": true, "fidelity": {"target": 1e-4}}),
+    ];
+    let mut lab = Lab::new(with_levels(&levels, json!({"cost": "n / tolerance", "max_cost": 1e7})));
+    let trials = spend(&mut lab, 3, |params| json!(bowl(params) + number(params, "tolerance") * number(params, "a") + 0.1 / number(params, "n")));
+    let best = &lab.winner().params;
+    assert!(trials.len() > 10 && number(best, "n") == 200.0 && number(best, "tolerance") == 1e-4 && bowl(best) < 3e-3, "{best:?}");
+}
+
+#[test]
+fn a_pool_offers_each_candidate_at_each_level() {
+    let rows: Vec<Value> = (0..49).map(|id| json!({"_id": id, "a": f64::from(id / 7) / 10.0, "b": f64::from(id % 7) / 10.0})).collect();
+    let mut lab = Lab::new(two_levels(json!({"candidates": rows, "max_cost": 70})));
+    let trials = spend(&mut lab, 1, flattering);
+    assert!(trials.iter().enumerate().all(|(index, trial)| trials[..index].iter().all(|other| other.params != trial.params)));
+    assert!(is_fine(&lab.winner().params) && bowl(&lab.winner().params) == 0.0);
+    lab.edit(json!({"max_cost": 100}));
+    let imposed = lab.try_ask(json!({"fixed": {"mesh": "coarse"}})).unwrap().trials.remove(0);
+    assert!(imposed.candidate.is_some() && !is_fine(&imposed.params));
+}
+
+#[test]
+fn other_goals_use_cheap_levels_too() {
+    for outcomes in [
+        json!([{"name": "y", "goal": "learn"}]),
+        json!([{"name": "y", "goal": "threshold", "value": 0.2}]),
+        json!([{"name": "y", "goal": "minimize"}, {"name": "z", "goal": "minimize"}]),
+    ] {
+        let mut lab = Lab::new(two_levels(json!({"outcomes": outcomes, "max_cost": 55})));
+        let trials = spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params), "z": params["a"]}}));
+        assert!(bill(&trials) <= 55.0 && trials.len() > 12, "{outcomes}: {}", trials.len());
+    }
+}
+
+#[test]
+fn faults_name_their_field() {
+    let fidelity = |more: Value| with_levels(&[with(mesh(), more)], json!({}));
+    for (definition, path) in [
+        (fidelity(json!({"fidelity": {"target": "finest"}})), "parameters[2].fidelity.target"),
+        (fidelity(json!({"context": true})), "parameters[2].fidelity"),
+        (two_levels(json!({"cost": {"coarse": 1}})), "cost"),
+        (two_levels(json!({"cost": {"corse": 1, "fine": 2}})), "cost.corse"),
+        (two_levels(json!({"cost": {"coarse": 0, "fine": 2}})), "cost.coarse"),
+        (json!({"cost": {"coarse": 1}}), "cost"),
+        (json!({"cost": "a - 0.5"}), "cost"),
+        (json!({"cost": "a * c"}), "cost"),
+        (json!({"max_cost": 0}), "max_cost"),
+    ] {
+        assert_eq!(refusal(definition).path, path);
+    }
+}
