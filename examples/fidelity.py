@@ -9,7 +9,12 @@ STUDY = {
     "parameters": [
         {"name": "length", "type": "float", "min": 10, "max": 120, "unit": "mm"},
         {"name": "taper", "type": "float", "min": 0.05, "max": 1},
-        {"name": "cells", "type": "ordinal", "values": [8, 40, 800], "fidelity": {"target": 800}},
+        {
+            "name": "cells",
+            "type": "ordinal",
+            "values": [8, 40, 800],
+            "fidelity": {"target": 800},
+        },
     ],
     "outcomes": [{"name": "heat", "goal": "maximize", "unit": "W/m"}],
     "cost": "cells",
@@ -34,7 +39,10 @@ if __name__ == "__main__":
     while trials := call("/fin/ask", {})["trials"]:
         params = trials[0]["params"]
         used[params["cells"]] += 1
-        call("/fin/tell", {"trial": trials[0]["id"], "outcomes": {"heat": heat(**params)}})
+        call(
+            "/fin/tell",
+            {"trial": trials[0]["id"], "outcomes": {"heat": heat(**params)}},
+        )
     best = call("/fin/best")["trials"][0]
     print("trials by mesh:", dict(used))
     print("best:", best["params"], best["outcomes"])

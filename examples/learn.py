@@ -21,15 +21,25 @@ STUDY = {
 
 def measure(ec: float, molarity: float) -> dict[str, float]:
     viscosity = 0.6 * math.exp(1.5 * ec + 0.9 * molarity)
-    return {"viscosity": viscosity, "conductivity": 45 * molarity * (0.02 + ec) / (0.2 + ec) / viscosity}
+    return {
+        "viscosity": viscosity,
+        "conductivity": 45 * molarity * (0.02 + ec) / (0.2 + ec) / viscosity,
+    }
 
 
 if __name__ == "__main__":
     call("", STUDY)
     while trials := call("/map/ask", {"count": 2})["trials"]:
         for trial in trials:
-            call("/map/tell", {"trial": trial["id"], "outcomes": measure(**trial["params"])})
+            call(
+                "/map/tell",
+                {"trial": trial["id"], "outcomes": measure(**trial["params"])},
+            )
     untried = {"ec": 0.5, "molarity": 2.0}
-    predicted = call("/map/predict", {"points": [untried]})["predictions"][0]["viscosity"]
-    print(f"viscosity at {untried}: {predicted['mean']:.2f}, truly {measure(**untried)['viscosity']:.2f}")
+    predicted = call("/map/predict", {"points": [untried]})["predictions"][0][
+        "viscosity"
+    ]
+    print(
+        f"viscosity at {untried}: {predicted['mean']:.2f}, truly {measure(**untried)['viscosity']:.2f}"
+    )
     print("best:", call("/map/best")["trials"][0]["params"])

@@ -28,7 +28,11 @@ STUDY = {
 def modulus(redshift: float, hubble: float, matter: float, energy: float) -> float:
     curvature, nodes = 1 - matter - energy, 50
     stretches = (1 + redshift * (node + 0.5) / nodes for node in range(nodes))
-    distance = sum((matter * s**3 + curvature * s**2 + energy) ** -0.5 for s in stretches) * redshift / nodes
+    distance = (
+        sum((matter * s**3 + curvature * s**2 + energy) ** -0.5 for s in stretches)
+        * redshift
+        / nodes
+    )
     if root := math.sqrt(abs(curvature)):
         distance = (math.sinh if curvature > 0 else math.sin)(root * distance) / root
     return 5 * math.log10((1 + redshift) * 299792.458 / hubble * distance) + 25
@@ -37,8 +41,12 @@ def modulus(redshift: float, hubble: float, matter: float, energy: float) -> flo
 def load_table() -> list[list[float]]:
     if len(sys.argv) > 1:
         lines = Path(sys.argv[1]).read_text().splitlines()
-        return [[float(cell) for cell in line.split()] for line in lines if line.strip()]
-    print("No table was given, so this one is simulated, with hubble 70, matter 0.3 and energy 0.7.")
+        return [
+            [float(cell) for cell in line.split()] for line in lines if line.strip()
+        ]
+    print(
+        "No table was given, so this one is simulated, with hubble 70, matter 0.3 and energy 0.7."
+    )
     rng = random.Random(1)
     redshifts = [0.016 + 1.7 * rng.random() ** 2 for _ in range(192)]
     return [[z, rng.gauss(modulus(z, 70, 0.3, 0.7), 0.22), 0.22] for z in redshifts]
@@ -46,7 +54,8 @@ def load_table() -> list[list[float]]:
 
 def log_likelihood(table: list[list[float]], params: dict[str, float]) -> float:
     return sum(
-        -(((measured - modulus(redshift, **params)) / error) ** 2) / 2 - math.log(error * math.sqrt(math.tau))
+        -(((measured - modulus(redshift, **params)) / error) ** 2) / 2
+        - math.log(error * math.sqrt(math.tau))
         for redshift, measured, error in table
     )
 
@@ -62,4 +71,6 @@ if __name__ == "__main__":
     posterior = call("/supernova/posterior")
     print(posterior["reason"], f"The log evidence is {posterior['log_evidence']:.2f}.")
     for name, marginal in posterior["marginals"].items():
-        print(f"{name}: {marginal['median']:.3f} ({marginal['low']:.3f} to {marginal['high']:.3f})")
+        print(
+            f"{name}: {marginal['median']:.3f} ({marginal['low']:.3f} to {marginal['high']:.3f})"
+        )

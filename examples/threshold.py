@@ -4,7 +4,12 @@ import math
 
 from plain import call
 
-LOAD = {"type": "float", "min": -6, "max": 6, "prior": {"type": "normal", "mean": 0, "sd": 1}}
+LOAD = {
+    "type": "float",
+    "min": -6,
+    "max": 6,
+    "prior": {"type": "normal", "mean": 0, "sd": 1},
+}
 STUDY = {
     "name": "failure",
     "parameters": [{"name": "a", **LOAD}, {"name": "b", **LOAD}],
@@ -15,7 +20,10 @@ STUDY = {
 
 
 def overload(a: float, b: float) -> float:
-    return -min(3 + 0.1 * (a - b) ** 2 - abs(a + b) / math.sqrt(2), 6 / math.sqrt(2) - abs(a - b))
+    return -min(
+        3 + 0.1 * (a - b) ** 2 - abs(a + b) / math.sqrt(2),
+        6 / math.sqrt(2) - abs(a - b),
+    )
 
 
 if __name__ == "__main__":
@@ -24,4 +32,6 @@ if __name__ == "__main__":
         outcomes = {"overload": overload(**trials[0]["params"])}
         call("/failure/tell", {"trial": trials[0]["id"], "outcomes": outcomes})
     region = call("/failure/region")
-    print(f"probability: {region['probability']:.5f} ({region['low']:.5f} to {region['high']:.5f})")
+    print(
+        f"probability: {region['probability']:.5f} ({region['low']:.5f} to {region['high']:.5f})"
+    )

@@ -22,7 +22,8 @@ fn assert_near(value: &Value, expected: f64, tolerance: f64) {
 #[tokio::test]
 async fn the_fidelity_example_confirms_its_best_within_the_budget() {
     let Some((server, _)) = example("fidelity").await else { return };
-    let cells: Vec<f64> = server.trials("fin").await.iter().map(|trial| trial["params"]["cells"].as_f64().unwrap()).collect();
+    let cells: Vec<f64> =
+        server.trials("fin").await.iter().map(|trial| trial["params"]["cells"].as_f64().unwrap()).collect();
     assert!(cells.len() > 15 && cells.iter().sum::<f64>() <= 6000.0, "{cells:?}");
     assert_eq!(server.get("/v1/studies/fin/best").await.expect(200)["trials"][0]["params"]["cells"], 800);
 }
@@ -39,7 +40,8 @@ async fn the_learning_example_maps_the_viscosity() {
 async fn the_threshold_example_finds_the_failure_probability() {
     let Some((server, _)) = example("threshold").await else { return };
     assert_near(&server.get("/v1/studies/failure/region").await.expect(200)["probability"], 4.457e-3, 3e-4);
-    let reply = server.post("/v1/studies/failure/predict", json!({"points": [{"a": 3, "b": 3}]})).await.expect(200);
+    let reply =
+        server.post("/v1/studies/failure/predict", json!({"points": [{"a": 3, "b": 3}]})).await.expect(200);
     assert_near(&reply["predictions"][0]["overload"]["probability"], 1.0, 0.05);
     server.get("/studies/failure").await.expect(200);
 }
@@ -60,6 +62,9 @@ async fn another_goal_has_no_posterior_and_no_region() {
     let study = Study::create(&server, plane("plane", "auto")).await;
     for (route, goal) in [("/posterior", "log_likelihood"), ("/region", "threshold")] {
         let problem = study.get(route).await.expect(409);
-        assert!(problem["code"] == "other_goal" && problem["detail"].as_str().unwrap().contains(goal), "{problem}");
+        assert!(
+            problem["code"] == "other_goal" && problem["detail"].as_str().unwrap().contains(goal),
+            "{problem}"
+        );
     }
 }

@@ -15,7 +15,10 @@ pub struct Fidelity {
 
 /// What one experiment costs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = r#"expected an expression such as "n * grid", or a table such as {"coarse": 1, "fine": 20}"#)]
+#[serde(
+    untagged,
+    expecting = r#"expected an expression such as "n * grid", or a table such as {"coarse": 1, "fine": 20}"#
+)]
 pub enum Cost {
     Expression(String),
     Table(IndexMap<String, f64>),

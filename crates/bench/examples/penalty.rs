@@ -12,15 +12,24 @@ const THIN: f64 = 4.0;
 fn misclassified(outlook: &Outlook) -> f64 {
     let viscosity = &outlook.outcomes[1];
     let pairs = viscosity.truth.iter().zip(&viscosity.estimate);
-    pairs.filter(|(truth, estimate)| (**truth < THIN) != (**estimate < THIN)).map(|(truth, _)| (truth - THIN).abs()).sum()
+    pairs
+        .filter(|(truth, estimate)| (**truth < THIN) != (**estimate < THIN))
+        .map(|(truth, _)| (truth - THIN).abs())
+        .sum()
 }
 
 fn main() -> Result<()> {
     let study = Study::new(MuseLab::definition()).map_err(|faults| anyhow!("{faults:?}"))?;
-    let (mut campaign, mut lab) = (Campaign::of(Arc::new(study.with_penalty(misclassified))), MuseLab::new(1));
-    let measure = |params: &_| lab.measure(params).into_iter().flat_map(|readings| readings.into_values()).collect();
+    let (mut campaign, mut lab) =
+        (Campaign::of(Arc::new(study.with_penalty(misclassified))), MuseLab::new(1));
+    let measure =
+        |params: &_| lab.measure(params).into_iter().flat_map(|readings| readings.into_values()).collect();
     for trial in campaign.run(24, Schedule::SEQUENTIAL, measure)? {
-        println!("{:2}: viscosity {:.2}", trial.number, trial.outcomes.get("viscosity").context("it was measured")?);
+        println!(
+            "{:2}: viscosity {:.2}",
+            trial.number,
+            trial.outcomes.get("viscosity").context("it was measured")?
+        );
     }
     Ok(())
 }

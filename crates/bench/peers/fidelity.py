@@ -32,17 +32,29 @@ Function = Callable[[Tensor, float], float]
 
 def currin(x: Tensor, below: float) -> float:
     if below:
-        corners = [x + torch.tensor([across, up]) for across in (0.05, -0.05) for up in (0.05, -0.05)]
-        return statistics.mean(currin(torch.stack([a, b.clamp(min=0)]), 0) for a, b in corners)
+        corners = [
+            x + torch.tensor([across, up])
+            for across in (0.05, -0.05)
+            for up in (0.05, -0.05)
+        ]
+        return statistics.mean(
+            currin(torch.stack([a, b.clamp(min=0)]), 0) for a, b in corners
+        )
     a, b = x
-    ratio = (2300 * a**3 + 1900 * a**2 + 2092 * a + 60) / (100 * a**3 + 500 * a**2 + 4 * a + 20)
+    ratio = (2300 * a**3 + 1900 * a**2 + 2092 * a + 60) / (
+        100 * a**3 + 500 * a**2 + 4 * a + 20
+    )
     return float((1 - torch.exp(-0.5 / b)) * ratio)
 
 
 def hartmann(x: Tensor, below: float) -> float:
     steepness = torch.tensor([[3, 10, 30], [0.1, 10, 35]] * 2)
-    centres = 1e-4 * torch.tensor([[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]])
-    depths = torch.tensor([1, 1.2, 3, 3.2]) + below * torch.tensor([0.01, -0.01, -0.1, 0.1])
+    centres = 1e-4 * torch.tensor(
+        [[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]]
+    )
+    depths = torch.tensor([1, 1.2, 3, 3.2]) + below * torch.tensor(
+        [0.01, -0.01, -0.1, 0.1]
+    )
     return float(depths @ torch.exp(-(steepness * (x - centres) ** 2).sum(dim=1)))
 
 
@@ -64,17 +76,28 @@ def run(name: str, seed: int, budget: float, steps: int) -> None:
         return 0.1 ** ((1 - points[..., -1:]) * (levels - 1))
 
     def measure(points: Tensor) -> Tensor:
-        return torch.tensor([[function(x[:-1], round((1 - float(x[-1])) * (levels - 1)))] for x in points])
+        return torch.tensor(
+            [
+                [function(x[:-1], round((1 - float(x[-1])) * (levels - 1)))]
+                for x in points
+            ]
+        )
 
-    inputs = torch.quasirandom.SobolEngine(size + 1, scramble=True, seed=seed).draw(2 * size + 4)
+    inputs = torch.quasirandom.SobolEngine(size + 1, scramble=True, seed=seed).draw(
+        2 * size + 4
+    )
     inputs[:, -1] = (torch.arange(len(inputs)) < 2).double()
     outputs = measure(inputs)
     for step in range(steps):
         start = time.process_time()
         model = SingleTaskMultiFidelityGP(inputs, outputs, data_fidelities=[size])
         fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
-        mean = FixedFeatureAcquisitionFunction(PosteriorMean(model), size + 1, [size], [1.0])
-        recommended, value = optimize_acqf(mean, bounds[:, :-1], q=1, num_restarts=5, raw_samples=256)
+        mean = FixedFeatureAcquisitionFunction(
+            PosteriorMean(model), size + 1, [size], [1.0]
+        )
+        recommended, value = optimize_acqf(
+            mean, bounds[:, :-1], q=1, num_restarts=5, raw_samples=256
+        )
         spent = float(cost(inputs).sum()) + 1
         if spent > budget:
             return
@@ -82,23 +105,44 @@ def run(name: str, seed: int, budget: float, steps: int) -> None:
             model,
             num_fantasies=16,
             current_value=value,
-            cost_aware_utility=InverseCostWeightedUtility(GenericDeterministicModel(cost)),
-            project=lambda points: project_to_target_fidelity(points, {size: 1.0}, size + 1),
+            cost_aware_utility=InverseCostWeightedUtility(
+                GenericDeterministicModel(cost)
+            ),
+            project=lambda points: project_to_target_fidelity(
+                points, {size: 1.0}, size + 1
+            ),
         )
         choices = [{size: level / (levels - 1)} for level in range(levels)]
         options = {"maxiter": 50, "num_inner_restarts": 4, "raw_inner_samples": 128}
-        point, _ = optimize_acqf_mixed(criterion, bounds, 1, 2, choices, raw_samples=32, options=options)
+        point, _ = optimize_acqf_mixed(
+            criterion, bounds, 1, 2, choices, raw_samples=32, options=options
+        )
         regret = max((best - function(recommended[0], 0)) / typical, SOLVED)
-        line = {"problem": name, "seed": seed, "step": step, "cost": round(spent, 2), "regret": regret}
+        line = {
+            "problem": name,
+            "seed": seed,
+            "step": step,
+            "cost": round(spent, 2),
+            "regret": regret,
+        }
         print(json.dumps({**line, "seconds": time.process_time() - start}), flush=True)
-        inputs, outputs = torch.cat([inputs, point]), torch.cat([outputs, measure(point)])
+        inputs, outputs = (
+            torch.cat([inputs, point]),
+            torch.cat([outputs, measure(point)]),
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
-    parser.add_argument("--seeds", type=int, nargs=2, default=[0, 10], metavar=("FIRST", "END"))
-    parser.add_argument("--budget", type=float, default=8, help="in experiments at the target")
+    parser.add_argument(
+        "--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS)
+    )
+    parser.add_argument(
+        "--seeds", type=int, nargs=2, default=[0, 10], metavar=("FIRST", "END")
+    )
+    parser.add_argument(
+        "--budget", type=float, default=8, help="in experiments at the target"
+    )
     parser.add_argument("--steps", type=int, default=40)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -29,13 +29,22 @@ class Supernovae:
         self.stretches = 1 + np.outer(self.redshifts, (nodes + 1) / 2)
         self.weights = np.outer(self.redshifts, weights / 2)
 
-    def log_likelihoods(self, hubbles: np.ndarray, matter: float, energy: float) -> np.ndarray:
+    def log_likelihoods(
+        self, hubbles: np.ndarray, matter: float, energy: float
+    ) -> np.ndarray:
         curvature = 1 - matter - energy
-        rates = np.sqrt(matter * self.stretches**3 + curvature * self.stretches**2 + energy)
+        rates = np.sqrt(
+            matter * self.stretches**3 + curvature * self.stretches**2 + energy
+        )
         comoving = (self.weights / rates).sum(axis=1)
         # sinc of an imaginary number is the hyperbolic one, which covers open and flat universes too.
-        distances = comoving * np.sinc(np.emath.sqrt(-curvature) * comoving / np.pi).real
-        predicted = 5 * np.log10(np.outer(LIGHT / hubbles, (1 + self.redshifts) * distances)) + 25
+        distances = (
+            comoving * np.sinc(np.emath.sqrt(-curvature) * comoving / np.pi).real
+        )
+        predicted = (
+            5 * np.log10(np.outer(LIGHT / hubbles, (1 + self.redshifts) * distances))
+            + 25
+        )
         misfits = ((self.moduli - predicted) / self.errors) ** 2
         return (-misfits / 2 - np.log(self.errors * np.sqrt(2 * np.pi))).sum(axis=1)
 
@@ -49,9 +58,19 @@ class Judge:
 
     def __init__(self, supernovae: Supernovae, budget: int) -> None:
         self.supernovae, self.budget = supernovae, budget
-        hubbles, matters, energies = (LOW + np.outer((np.arange(CELLS) + 0.5) / CELLS, HIGH - LOW)).T
-        self.grid = np.array([[h, m, e] for m in matters for e in energies for h in hubbles])
-        logs = np.concatenate([supernovae.log_likelihoods(hubbles, m, e) for m in matters for e in energies])
+        hubbles, matters, energies = (
+            LOW + np.outer((np.arange(CELLS) + 0.5) / CELLS, HIGH - LOW)
+        ).T
+        self.grid = np.array(
+            [[h, m, e] for m in matters for e in energies for h in hubbles]
+        )
+        logs = np.concatenate(
+            [
+                supernovae.log_likelihoods(hubbles, m, e)
+                for m in matters
+                for e in energies
+            ]
+        )
         self.truth = logs - logsumexp(logs)
         self.evaluations = 0
         self.curve: list[tuple[int, float]] = []
@@ -59,15 +78,21 @@ class Judge:
     def evaluate(self, x: np.ndarray) -> float:
         self.evaluations += 1
         hubble, matter, energy = np.ravel(x)
-        return float(self.supernovae.log_likelihoods(np.array([hubble]), matter, energy)[0])
+        return float(
+            self.supernovae.log_likelihoods(np.array([hubble]), matter, energy)[0]
+        )
 
     def judge(self, log_density: Callable[[np.ndarray], np.ndarray]) -> None:
         logs = np.ravel(log_density(self.grid))
         # A cell that an estimate rules out costs it 30 nats, not infinitely many.
         logs = np.maximum(logs - logsumexp(logs), np.minimum(self.truth, 0) - 30)
-        self.curve.append((self.evaluations, float(np.exp(self.truth) @ (self.truth - logs))))
+        self.curve.append(
+            (self.evaluations, float(np.exp(self.truth) @ (self.truth - logs)))
+        )
         recent = [divergence for _, divergence in self.curve[-SETTLED:]]
-        if self.evaluations >= self.budget or (len(recent) == SETTLED and max(recent) <= GOAL):
+        if self.evaluations >= self.budget or (
+            len(recent) == SETTLED and max(recent) <= GOAL
+        ):
             raise Settled
 
 
@@ -75,7 +100,9 @@ def run_gpry(judge: Judge, seed: int) -> None:
     from gpry.run import Runner
 
     Runner(
-        lambda hubble, matter, energy: judge.evaluate(np.array([hubble, matter, energy])),
+        lambda hubble, matter, energy: judge.evaluate(
+            np.array([hubble, matter, energy])
+        ),
         np.column_stack([LOW, HIGH]),
         params=["hubble", "matter", "energy"],
         convergence_criterion=False,
@@ -89,7 +116,15 @@ def run_pyvbmc(judge: Judge, seed: int) -> None:
     from pyvbmc import VBMC
 
     plausible = LOW + 0.1 * (HIGH - LOW), HIGH - 0.1 * (HIGH - LOW)
-    vbmc = VBMC(judge.evaluate, (LOW + HIGH) / 2, LOW, HIGH, *plausible, options={"display": "off"}, seed=seed)
+    vbmc = VBMC(
+        judge.evaluate,
+        (LOW + HIGH) / 2,
+        LOW,
+        HIGH,
+        *plausible,
+        options={"display": "off"},
+        seed=seed,
+    )
     record = vbmc.iteration_history.record_iteration
 
     # PyVBMC has no callback, but it records each round's posterior.
@@ -107,16 +142,32 @@ def main() -> None:
     peers = {"gpry": run_gpry, "pyvbmc": run_pyvbmc}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)
-    parser.add_argument("table", type=Path, help="redshift, distance modulus and its error, one row per supernova")
-    parser.add_argument("--seeds", type=int, nargs=2, default=[0, 10], metavar=("FIRST", "END"))
+    parser.add_argument(
+        "table",
+        type=Path,
+        help="redshift, distance modulus and its error, one row per supernova",
+    )
+    parser.add_argument(
+        "--seeds", type=int, nargs=2, default=[0, 10], metavar=("FIRST", "END")
+    )
     parser.add_argument("--budget", type=int, default=150)
     arguments = parser.parse_args()
     for seed in range(*arguments.seeds):
-        judge, start = Judge(Supernovae(arguments.table), arguments.budget), time.process_time()
+        judge, start = (
+            Judge(Supernovae(arguments.table), arguments.budget),
+            time.process_time(),
+        )
         with contextlib.suppress(Settled):
             peers[arguments.peer](judge, seed)
-        reached = next((count for count, divergence in judge.curve if divergence <= GOAL), None)
-        run = {"peer": arguments.peer, "seed": seed, "reached": reached, "seconds": time.process_time() - start}
+        reached = next(
+            (count for count, divergence in judge.curve if divergence <= GOAL), None
+        )
+        run = {
+            "peer": arguments.peer,
+            "seed": seed,
+            "reached": reached,
+            "seconds": time.process_time() - start,
+        }
         print(json.dumps({**run, "curve": judge.curve}), flush=True)
 
 

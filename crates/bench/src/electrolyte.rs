@@ -129,10 +129,12 @@ impl Electrolyte {
 
     /// Of a lithium ion, in kJ/mol: Born's term, plus a first shell that prefers EC and that ion pairs disturb.
     pub fn solvation_energy(&self) -> f64 {
-        let permittivity = (3.0 + 87.0 * self.ec.powf(1.3)) * (298.15 / (self.temperature + 273.15)).powf(1.5);
+        let permittivity =
+            (3.0 + 87.0 * self.ec.powf(1.3)) * (298.15 / (self.temperature + 273.15)).powf(1.5);
         let shell = 4.0 * self.ec / (1.0 + 3.0 * self.ec);
         let pairs = (self.molality / (0.6 + 2.5 * self.ec)).powi(2).tanh();
-        -330.0 * (1.0 - permittivity.recip()) - 150.0 - 45.0 * shell - 12.0 * self.emc * (1.0 - shell) + 70.0 * pairs
+        -330.0 * (1.0 - permittivity.recip()) - 150.0 - 45.0 * shell - 12.0 * self.emc * (1.0 - shell)
+            + 70.0 * pairs
     }
 
     /// In mS/cm, by Walden's rule: free ions over viscosity.

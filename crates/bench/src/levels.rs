@@ -44,35 +44,55 @@ pub struct Trace<'a> {
 
 impl Levelled {
     pub const HELPFUL: [&str; 6] = ["currin", "hartmann-3", "hartmann-6", "borehole", "supernova", "cofs"];
-    pub const HARMFUL: [&str; 4] = ["currin-negated", "hartmann-3-mirrored", "hartmann-3-noise", "hartmann-6-noise"];
+    pub const HARMFUL: [&str; 4] =
+        ["currin-negated", "hartmann-3-mirrored", "hartmann-3-noise", "hartmann-6-noise"];
 
     /// `data` is the folder of published tables.
     pub fn named(name: &str, data: Option<&Path>) -> Result<Self> {
         let data = || data.with_context(|| format!("{name} needs --data, the folder of published tables"));
-        let deepened = |below: f64, scale: f64| std::array::from_fn(|well| DEPTHS[well] + below * scale * [0.01, -0.01, -0.1, 0.1][well]);
+        let deepened = |below: f64, scale: f64| {
+            std::array::from_fn(|well| DEPTHS[well] + below * scale * [0.01, -0.01, -0.1, 0.1][well])
+        };
         let (peak_2, peak_3) = (&[0.216_666_7, 0.0], &[0.114_589, 0.555_649, 0.852_547]);
-        let two = |target: fn(&[f64]) -> f64, cheap: fn(&[f64]) -> f64| move |x: &[f64], below: f64| if below == 0.0 { target(x) } else { cheap(x) };
+        let two = |target: fn(&[f64]) -> f64, cheap: fn(&[f64]) -> f64| {
+            move |x: &[f64], below: f64| if below == 0.0 { target(x) } else { cheap(x) }
+        };
         let hartmann_3 = |x: &[f64]| -wells_3(x, DEPTHS);
         let (parameters, extra, budget, best, function) = match name {
             "currin" => cube(peak_2, 2, 30, two(currin, blurred_currin)),
             "hartmann-3" => cube(peak_3, 3, 40, move |x, below| -wells_3(x, deepened(below, 1.0))),
-            "hartmann-6" => cube(&HARTMANN_6_MINIMIZER, 4, 80, move |x, below| -wells_6(x, deepened(below, 0.1))),
-            "borehole" => cube(&[1.0, 0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0], 2, 40, two(|x| borehole(x, TAU, 1.0), |x| borehole(x, 5.0, 1.5))),
+            "hartmann-6" => {
+                cube(&HARTMANN_6_MINIMIZER, 4, 80, move |x, below| -wells_6(x, deepened(below, 0.1)))
+            }
+            "borehole" => cube(
+                &[1.0, 0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0],
+                2,
+                40,
+                two(|x| borehole(x, TAU, 1.0), |x| borehole(x, 5.0, 1.5)),
+            ),
             "currin-negated" => cube(peak_2, 2, 30, two(currin, |x| -currin(x))),
-            "hartmann-3-mirrored" => cube(peak_3, 2, 40, two(hartmann_3, |x| -wells_3(&[1.0 - x[0], 1.0 - x[1], 1.0 - x[2]], DEPTHS))),
+            "hartmann-3-mirrored" => cube(
+                peak_3,
+                2,
+                40,
+                two(hartmann_3, |x| -wells_3(&[1.0 - x[0], 1.0 - x[1], 1.0 - x[2]], DEPTHS)),
+            ),
             "hartmann-3-noise" => cube(peak_3, 2, 40, two(hartmann_3, noise)),
             "hartmann-6-noise" => cube(&HARTMANN_6_MINIMIZER, 2, 80, two(|x| -wells_6(x, DEPTHS), noise)),
             "supernova" => supernova(Supernovae::read(data()?)?),
             "cofs" => cofs(&data()?.join("cofs.csv"))?,
             _ => bail!("the problems are {}", [&Self::HELPFUL[..], &Self::HARMFUL].concat().join(", ")),
         };
-        let mut definition = json!({"name": name, "parameters": parameters, "outcomes": [{"name": "y", "goal": "maximize"}]});
+        let mut definition =
+            json!({"name": name, "parameters": parameters, "outcomes": [{"name": "y", "goal": "maximize"}]});
         extra.into_iter().for_each(|(field, value)| definition[field] = value);
         let definition = serde_json::from_value(definition)?;
         let mut problem = Self { name: name.to_owned(), definition, budget, best, function, typical: 0.0 };
-        let (space, rng) = (Space::new(&problem.single()).ok().context("a valid space")?, &mut Rng::seed_from_u64(0));
+        let (space, rng) =
+            (Space::new(&problem.single()).ok().context("a valid space")?, &mut Rng::seed_from_u64(0));
         let region = space.region(&Params::new()).ok().context("a space is never empty")?;
-        problem.typical = best - median((0..256).map(|_| problem.evaluate(&space.params(&region.sample(rng))).0));
+        problem.typical =
+            best - median((0..256).map(|_| problem.evaluate(&space.params(&region.sample(rng))).0));
         Ok(problem)
     }
 
@@ -88,7 +108,15 @@ impl Levelled {
         let number = |parameter: &asktell_api::Parameter| {
             params.get(&parameter.name).or(parameter.fidelity.as_ref().map(|own| &own.target))?.as_number()
         };
-        (self.function)(&self.definition.parameters.iter().map(number).collect::<Option<Vec<_>>>().expect("settings of this study"))
+        (self.function)(
+            &self
+                .definition
+                .parameters
+                .iter()
+                .map(number)
+                .collect::<Option<Vec<_>>>()
+                .expect("settings of this study"),
+        )
     }
 
     /// The base-10 logarithm of the regret over a typical point's.
@@ -105,7 +133,10 @@ impl Trace<'_> {
     /// The best value at the target once `cost` is spent.
     pub fn best_by(&mut self, cost: f64) -> Result<f64> {
         let last = |steps: &[(f64, f64)]| steps.last().copied().unwrap_or((0.0, f64::NEG_INFINITY));
-        while let (spent, best) = last(&self.steps) && spent < cost && self.problem.log_regret(best) > SOLVED.log10() {
+        while let (spent, best) = last(&self.steps)
+            && spent < cost
+            && self.problem.log_regret(best) > SOLVED.log10()
+        {
             let trial = self.campaign.ask(1)?.remove(0);
             let (value, share) = self.problem.evaluate(&trial.params);
             self.campaign.tell(trial, &[value]);
@@ -127,8 +158,14 @@ fn level(count: u32) -> Value {
 }
 
 /// A function of the unit cube and of how many levels below the target it is. Each level costs ten of the one below.
-fn cube(peak: &[f64], levels: u32, budget: usize, function: impl Fn(&[f64], f64) -> f64 + Sync + 'static) -> Parts {
-    let parameters = (0..peak.len()).map(|index| float(&format!("x{index}"), 0.0, 1.0)).chain([level(levels)]);
+fn cube(
+    peak: &[f64],
+    levels: u32,
+    budget: usize,
+    function: impl Fn(&[f64], f64) -> f64 + Sync + 'static,
+) -> Parts {
+    let parameters =
+        (0..peak.len()).map(|index| float(&format!("x{index}"), 0.0, 1.0)).chain([level(levels)]);
     let costs = (1..=levels).map(|own| (own.to_string(), json!(10u32.pow(own - 1)))).collect();
     let best = function(peak, 0.0);
     let priced = move |x: &[f64]| {
@@ -149,7 +186,16 @@ fn blurred_currin(x: &[f64]) -> f64 {
 }
 
 fn borehole(x: &[f64], factor: f64, loss: f64) -> f64 {
-    let bounds = [(0.05, 0.15), (100.0, 50e3), (63070.0, 115_600.0), (990.0, 1110.0), (63.1, 116.0), (700.0, 820.0), (1120.0, 1680.0), (9855.0, 12045.0)];
+    let bounds = [
+        (0.05, 0.15),
+        (100.0, 50e3),
+        (63070.0, 115_600.0),
+        (990.0, 1110.0),
+        (63.1, 116.0),
+        (700.0, 820.0),
+        (1120.0, 1680.0),
+        (9855.0, 12045.0),
+    ];
     let [bore, reach, upper, upper_head, lower, lower_head, length, conductivity]: [f64; 8] =
         std::array::from_fn(|index| bounds[index].0 + x[index] * (bounds[index].1 - bounds[index].0));
     let spread = (reach / bore).ln();
@@ -168,7 +214,8 @@ fn noise(x: &[f64]) -> f64 {
 fn supernova(table: Supernovae) -> Parts {
     let count = table.count();
     let mut parameters = Supernovae::PARAMETERS.map(|(name, min, max)| float(name, min, max)).to_vec();
-    parameters.push(json!({"name": "n", "type": "int", "min": 50, "max": count, "fidelity": {"target": count}}));
+    parameters
+        .push(json!({"name": "n", "type": "int", "min": 50, "max": count, "fidelity": {"target": count}}));
     parameters.push(json!({"name": "grid", "type": "int", "min": 100, "max": 1e6, "log": true, "fidelity": {"target": 1e6}}));
     let function = move |x: &[f64]| {
         let sum = table.log_likelihoods(&x[..1], [x[1], x[2]], x[3] as usize, x[4])[0];
@@ -194,13 +241,23 @@ fn cofs(path: &Path) -> Result<Parts> {
     const INPUTS: usize = 14;
     const CHEAP: f64 = 0.065;
     let mut rows: Vec<Vec<f64>> = Vec::new();
-    for record in csv::Reader::from_path(path).with_context(|| format!("cannot read {}", path.display()))?.records() {
+    for record in
+        csv::Reader::from_path(path).with_context(|| format!("cannot read {}", path.display()))?.records()
+    {
         rows.push(record?.iter().skip(1).map(str::parse).collect::<Result<_, _>>()?);
     }
-    let range = |column: usize| rows.iter().fold((f64::MAX, f64::MIN), |(min, max), row| (min.min(row[column]), max.max(row[column])));
-    let parameters = (0..INPUTS).map(|column| float(&format!("x{column}"), range(column).0, range(column).1)).chain([level(2)]).collect();
-    let candidate = |row: &Vec<f64>| Value::Object((0..INPUTS).map(|column| (format!("x{column}"), json!(row[column]))).collect());
-    let extra = vec![("cost", json!({"1": CHEAP, "2": 1})), ("candidates", rows.iter().map(candidate).collect())];
+    let range = |column: usize| {
+        rows.iter().fold((f64::MAX, f64::MIN), |(min, max), row| (min.min(row[column]), max.max(row[column])))
+    };
+    let parameters = (0..INPUTS)
+        .map(|column| float(&format!("x{column}"), range(column).0, range(column).1))
+        .chain([level(2)])
+        .collect();
+    let candidate = |row: &Vec<f64>| {
+        Value::Object((0..INPUTS).map(|column| (format!("x{column}"), json!(row[column]))).collect())
+    };
+    let extra =
+        vec![("cost", json!({"1": CHEAP, "2": 1})), ("candidates", rows.iter().map(candidate).collect())];
     let best = range(INPUTS).1;
     let function = move |x: &[f64]| {
         let row = rows.iter().find(|row| row[..INPUTS] == x[..INPUTS]).expect("the settings are a candidate");
@@ -215,7 +272,9 @@ mod tests {
 
     #[test]
     fn the_maxima_are_the_published_ones() {
-        for (name, published) in [("currin", 13.7987), ("hartmann-3", 3.86278), ("hartmann-6", 3.32237), ("borehole", 309.58)] {
+        for (name, published) in
+            [("currin", 13.7987), ("hartmann-3", 3.86278), ("hartmann-6", 3.32237), ("borehole", 309.58)]
+        {
             let best = Levelled::named(name, None).unwrap().best;
             assert!((best / published - 1.0).abs() < 2e-5, "{name}: {best}");
         }

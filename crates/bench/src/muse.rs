@@ -49,14 +49,22 @@ impl MuseLab {
     pub fn truth(params: &Params) -> Option<[f64; 3]> {
         let number = |name| params.get(name).and_then(Value::as_number);
         let (ec, emc, temperature) = (number("ec")?, number("emc")?, number("temperature")?);
-        let mixture = Electrolyte { ec, emc, salt: Salt::LiPf6, molality: number("molarity")? / DENSITY, temperature };
+        let mixture =
+            Electrolyte { ec, emc, salt: Salt::LiPf6, molality: number("molarity")? / DENSITY, temperature };
         Some([mixture.solvation_energy(), mixture.viscosity(), mixture.conductivity()])
     }
 
     /// Runs one experiment.
     pub fn measure(&mut self, params: &Params) -> Option<Numbers> {
         let readings = Self::truth(params)?.into_iter().zip(RELATIVE_NOISE);
-        let readings = readings.map(|(value, share)| value * (1.0 + share * self.noise.sample::<f64, _>(StandardNormal)));
-        Some(Self::OUTCOMES.map(str::to_owned).into_iter().zip(readings.map(|value| (value * 1e3).round() / 1e3)).collect())
+        let readings = readings
+            .map(|(value, share)| value * (1.0 + share * self.noise.sample::<f64, _>(StandardNormal)));
+        Some(
+            Self::OUTCOMES
+                .map(str::to_owned)
+                .into_iter()
+                .zip(readings.map(|value| (value * 1e3).round() / 1e3))
+                .collect(),
+        )
     }
 }

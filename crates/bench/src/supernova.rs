@@ -18,11 +18,13 @@ pub struct Supernovae(Vec<[f64; 3]>);
 
 impl Supernovae {
     /// The names and bounds of the model's parameters.
-    pub const PARAMETERS: [(&str, f64, f64); 3] = [("H0", 60.0, 80.0), ("Omega_M", 0.0, 1.0), ("Omega_Lambda", 0.0, 1.0)];
+    pub const PARAMETERS: [(&str, f64, f64); 3] =
+        [("H0", 60.0, 80.0), ("Omega_M", 0.0, 1.0), ("Omega_Lambda", 0.0, 1.0)];
 
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join("supernova.txt");
-        let text = std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text =
+            std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let numbers: Vec<f64> = text.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
         let (rows, rest) = numbers.as_chunks();
         ensure!(rest.is_empty() && rows.len() > 50, "{} needs over 50 rows of three numbers", path.display());
@@ -36,7 +38,13 @@ impl Supernovae {
     }
 
     /// The sum over the first `rows`, for each Hubble constant. Integrals are as by the trapezoid rule on `nodes`.
-    pub fn log_likelihoods(&self, hubbles: &[f64], [matter, energy]: [f64; 2], rows: usize, nodes: f64) -> Vec<f64> {
+    pub fn log_likelihoods(
+        &self,
+        hubbles: &[f64],
+        [matter, energy]: [f64; 2],
+        rows: usize,
+        nodes: f64,
+    ) -> Vec<f64> {
         // The Hubble constant shifts every modulus alike, so the sum is a parabola in that shift.
         let (mut constant, mut linear, mut square) = (0.0, 0.0, 0.0);
         for [redshift, measured, error] in &self.0[..rows] {
@@ -51,13 +59,17 @@ impl Supernovae {
 
 fn modulus(redshift: f64, hubble: f64, matter: f64, energy: f64, nodes: f64) -> f64 {
     let curvature = 1.0 - matter - energy;
-    let slowness = |z: f64| (((matter * (1.0 + z) + curvature) * (1.0 + z) * (1.0 + z)) + energy).sqrt().recip();
-    let slope = |z: f64| -0.5 * (3.0 * matter * (1.0 + z) + 2.0 * curvature) * (1.0 + z) * slowness(z).powi(3);
+    let slowness =
+        |z: f64| (((matter * (1.0 + z) + curvature) * (1.0 + z) * (1.0 + z)) + energy).sqrt().recip();
+    let slope =
+        |z: f64| -0.5 * (3.0 * matter * (1.0 + z) + 2.0 * curvature) * (1.0 + z) * slowness(z).powi(3);
     let step = redshift / INTERVALS as f64;
-    let inner: f64 = (1..INTERVALS).map(|index| (2 + 2 * (index % 2)) as f64 * slowness(index as f64 * step)).sum();
+    let inner: f64 =
+        (1..INTERVALS).map(|index| (2 + 2 * (index % 2)) as f64 * slowness(index as f64 * step)).sum();
     // The trapezoid rule's error is added by the Euler-Maclaurin formula, which spares summing a million nodes.
     let error = (redshift / (nodes - 1.0)).powi(2) / 12.0 * (slope(redshift) - slope(0.0));
-    let (comoving, root) = ((slowness(0.0) + inner + slowness(redshift)) * step / 3.0 + error, curvature.abs().sqrt());
+    let (comoving, root) =
+        ((slowness(0.0) + inner + slowness(redshift)) * step / 3.0 + error, curvature.abs().sqrt());
     let distance = match curvature {
         _ if root < 1e-6 => comoving,
         0.0.. => (root * comoving).sinh() / root,

@@ -46,8 +46,7 @@ pub(crate) async fn run(args: Args) -> anyhow::Result<()> {
 
 async fn perform(args: &Args, url: &str) -> anyhow::Result<()> {
     let task = if args.muse { MuseLab::definition() } else { ElectrolyteLab::definition() };
-    let definition =
-        StudyDefinition { max_trials: Some(args.trials), seed: Some(1), ..task };
+    let definition = StudyDefinition { max_trials: Some(args.trials), seed: Some(1), ..task };
     let study = Client::new(url)?.create(&definition).await?;
     let (robots, page) =
         (show::counted(args.robots as usize, "simulated robot"), format!("{url}/studies/{}", study.name()));

@@ -57,9 +57,9 @@ impl Tariff {
                     ))),
                 }
             }
-            Some(Cost::Table(_)) if !space.has_fidelity() => {
-                Err(refuse("a table needs a parameter with `fidelity`; add one, or give an expression".to_owned()))
-            }
+            Some(Cost::Table(_)) if !space.has_fidelity() => Err(refuse(
+                "a table needs a parameter with `fidelity`; add one, or give an expression".to_owned(),
+            )),
             Some(Cost::Table(table)) if table.len() > MOST_LEVELS => {
                 Err(refuse(format!("a table has at most {MOST_LEVELS} levels; give an expression")))
             }
@@ -72,7 +72,10 @@ impl Tariff {
                 };
                 let levels: Vec<Level> = table.iter().map(read).collect::<Result<_, _>>()?;
                 if !levels.contains(space.target()) {
-                    return Err(refuse(format!("add the cost of the target, `{}`", space.level_name(space.target()))));
+                    return Err(refuse(format!(
+                        "add the cost of the target, `{}`",
+                        space.level_name(space.target())
+                    )));
                 }
                 Ok(Self { levels, rule: Some(Rule::Table(table.values().copied().collect())) })
             }
@@ -119,7 +122,9 @@ impl Optimizer {
     fn learn_costs(&self) -> Option<(Gp, Warp)> {
         let space = self.study.space();
         let mut data = Data::new(space.columns().len());
-        for record in self.history.records().filter(|record| record.state == asktell_api::TrialState::Completed) {
+        for record in
+            self.history.records().filter(|record| record.state == asktell_api::TrialState::Completed)
+        {
             if let Some(cost) = record.cost.filter(|cost| is_cost(*cost)) {
                 data.push(&record.features, cost.ln() - guessed_log_cost(space, &record.features), 0.0);
             }
@@ -152,7 +157,8 @@ impl Costs<'_> {
             },
             None => {
                 let features = space.features([point]);
-                let learned = self.learned.as_ref().map(|(process, warp)| warp.restore(process.means(&features)[0]));
+                let learned =
+                    self.learned.as_ref().map(|(process, warp)| warp.restore(process.means(&features)[0]));
                 (guessed_log_cost(space, features.row(0)) + learned.unwrap_or(0.0)).exp()
             }
         }

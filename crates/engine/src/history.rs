@@ -17,7 +17,7 @@ pub(crate) struct Measured {
 }
 
 /// A trial as the engine sees it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Record {
     pub id: i64,
     pub number: u64,
@@ -148,6 +148,11 @@ pub(crate) struct History {
 impl History {
     pub fn record(&mut self, study: &Study, trial: &Trial) {
         self.replace(trial.number, trial.state, Record::new(study, trial).map(Arc::new));
+    }
+
+    /// Replaces the record with the same number.
+    pub fn rewrite(&mut self, record: Record) {
+        self.replace(record.number, record.state, Some(Arc::new(record)));
     }
 
     /// Keeps only the trial's number, as if it had never been run.

@@ -22,6 +22,7 @@ mod penalty;
 mod policy;
 mod purpose;
 mod regression;
+mod relation;
 mod sampler;
 mod search;
 pub mod space;
@@ -37,11 +38,6 @@ pub use optimizer::Optimizer;
 pub use penalty::{OutcomeOutlook, Outlook, Penalty};
 pub use policy::{Suggestion, Suggestions};
 pub use study::Study;
-
-fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect());
-    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
-}
 
 /// A hash that is the same in every process of one build.
 fn digest(value: impl std::hash::Hash) -> u64 {

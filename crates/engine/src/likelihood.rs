@@ -3,18 +3,23 @@
 use asktell_api::Trial;
 use asktell_model::{Data, Features, Normal};
 
-use crate::purpose::Purpose;
-use crate::{Study, knob};
+use crate::Study;
 use crate::models::{Model, Models};
+use crate::purpose::Purpose;
 
 /// A log likelihood this low is a stand-in for minus infinity, which JSON lacks.
 const IMPOSSIBLE: f64 = -1e10;
+/// Values within this many nats of the best, and two more per parameter, are taken as they are.
+const SHALLOW: f64 = 10.0;
+/// Deeper ones are uncertain by this share of their further depth.
+const SOFTNESS: f64 = 0.03;
 
 impl Study {
     /// The trial's log likelihood says that its settings are impossible.
     pub(crate) fn is_impossible(&self, trial: &Trial) -> bool {
         let Purpose::Posterior(outcome) = self.purpose() else { return false };
-        trial.state.is_finished() && trial.outcomes.get(&self.outcomes()[outcome].name).is_some_and(|value| *value <= IMPOSSIBLE)
+        trial.state.is_finished()
+            && trial.outcomes.get(&self.outcomes()[outcome].name).is_some_and(|value| *value <= IMPOSSIBLE)
     }
 }
 
@@ -22,9 +27,9 @@ impl Study {
 /// their depth, so that the model need not bend to fit them.
 pub(crate) fn soften(data: &mut Data, dimension: usize) {
     let best = data.values.iter().copied().fold(f64::MIN, f64::max);
-    let shallow = knob("SHALLOW", 10.0) + 2.0 * dimension as f64;
+    let shallow = SHALLOW + 2.0 * dimension as f64;
     for (value, error) in data.values.iter().zip(&mut data.errors) {
-        *error = error.hypot(knob("SOFT", 0.0) * (best - value - shallow).max(0.0));
+        *error = error.hypot(SOFTNESS * (best - value - shallow).max(0.0));
     }
 }
 
@@ -48,12 +53,20 @@ impl Models {
         let Some(model) = &self.outcomes[outcome] else { return vec![0.0; points.len()] };
         let targets = match model.surrogate.process() {
             Some(process) if optimism == 0.0 => process.means(points),
-            _ => model.surrogate.predict(points).iter().map(|belief| belief.mean + optimism * belief.sd).collect(),
+            _ => model
+                .surrogate
+                .predict(points)
+                .iter()
+                .map(|belief| belief.mean + optimism * belief.sd)
+                .collect(),
         };
         let mut logs: Vec<f64> = targets.into_iter().map(|target| model.value(target)).collect();
         if let Some(feasibility) = &self.feasibility {
             let chances = feasibility.log_chance().values(points);
-            logs.iter_mut().zip(chances).filter(|(_, chance)| *chance < -std::f64::consts::LN_2).for_each(|(log, _)| *log = f64::NEG_INFINITY);
+            logs.iter_mut()
+                .zip(chances)
+                .filter(|(_, chance)| *chance < -std::f64::consts::LN_2)
+                .for_each(|(log, _)| *log = f64::NEG_INFINITY);
         }
         logs
     }

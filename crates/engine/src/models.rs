@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use asktell_model::normal::cdf;
 use asktell_api::{Goal, Prediction, Predictions};
+use asktell_model::normal::cdf;
 use asktell_model::{Features, Hyperparameters, Normal, Surrogate, Warp};
 
 use crate::feasibility::Feasibility;
@@ -68,7 +68,8 @@ impl Models {
             for (predictions, belief) in predictions.iter_mut().zip(model.surrogate.predict(points)) {
                 let threshold = outcome.value.filter(|_| outcome.goal == Some(Goal::Threshold));
                 let probability = threshold.map(|value| cdf((belief.mean - model.target(value)) / belief.sd));
-                predictions.insert(outcome.name.clone(), Prediction { probability, ..model.prediction(belief) });
+                predictions
+                    .insert(outcome.name.clone(), Prediction { probability, ..model.prediction(belief) });
             }
         }
         predictions

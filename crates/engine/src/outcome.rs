@@ -130,7 +130,15 @@ pub(crate) fn define(study: &StudyDefinition, problems: &mut Vec<FieldProblem>) 
             refuse("min", format!("must be below `max`, but {} is not below {}", limits.0, limits.1));
         }
         let (goal, value, prefer, reference) = (given.goal, given.value, given.prefer, given.reference);
-        outcomes.push(Outcome { name: name.clone(), goal, limits, value, weight: given.weight, prefer, reference });
+        outcomes.push(Outcome {
+            name: name.clone(),
+            goal,
+            limits,
+            value,
+            weight: given.weight,
+            prefer,
+            reference,
+        });
     }
     let objectives = outcomes.iter().filter(|outcome| outcome.is_objective()).count();
     for (index, outcome) in outcomes.iter().enumerate() {

@@ -34,9 +34,15 @@ impl Purpose {
             | (Self::Posterior(_), Ev | Ned) => None,
             (Self::Learn, _) => Some("does not serve the goal `learn`; use `auto` or `mps`"),
             (Self::Threshold(_), _) => Some("does not serve the goal `threshold`; use `auto` or `sur`"),
-            (Self::Posterior(_), _) => Some("does not serve the goal `log_likelihood`; use `auto`, `ev` or `ned`"),
-            (Self::Optimize, Mps) => Some("needs an outcome with the goal `learn`; add one, or use `thompson`"),
-            (Self::Optimize, Sur) => Some("needs an outcome with the goal `threshold`; add one, or use `auto`"),
+            (Self::Posterior(_), _) => {
+                Some("does not serve the goal `log_likelihood`; use `auto`, `ev` or `ned`")
+            }
+            (Self::Optimize, Mps) => {
+                Some("needs an outcome with the goal `learn`; add one, or use `thompson`")
+            }
+            (Self::Optimize, Sur) => {
+                Some("needs an outcome with the goal `threshold`; add one, or use `auto`")
+            }
             (Self::Optimize, Ev | Ned) => {
                 Some("needs an outcome with the goal `log_likelihood`; add one, or use `auto`")
             }
@@ -53,12 +59,17 @@ pub(crate) fn check(outcomes: &[Outcome], problems: &mut Vec<FieldProblem>) {
             problems.push(FieldProblem::new(format!("outcomes[{index}].{field}"), message));
         };
         match purpose {
-            Purpose::Threshold(own) | Purpose::Posterior(own) if own != index && outcome.goal.is_some() => refuse(
-                "goal",
-                "`threshold` and `log_likelihood` must each be a study's only goal; leave this one out",
-            ),
+            Purpose::Threshold(own) | Purpose::Posterior(own) if own != index && outcome.goal.is_some() => {
+                refuse(
+                    "goal",
+                    "`threshold` and `log_likelihood` must each be a study's only goal; leave this one out",
+                )
+            }
             Purpose::Learn if outcome.is_objective() && objective != Some(index) => {
-                refuse("goal", "only one outcome can be optimized beside `learn`; give this one a `min` or a `max`");
+                refuse(
+                    "goal",
+                    "only one outcome can be optimized beside `learn`; give this one a `min` or a `max`",
+                );
             }
             _ => {}
         }

@@ -55,10 +55,15 @@ impl Sample {
         let (mut log_mean, mut variance) = (0.0, 0.0);
         for stage in 1.. {
             let is_exact = region.space().is_pool();
-            let step = if is_exact || stage == MOST_STAGES { 1.0 - cloud.power } else { cloud.next_step(effort) };
+            let step =
+                if is_exact || stage == MOST_STAGES { 1.0 - cloud.power } else { cloud.next_step(effort) };
             let (before, (after, effective)) = (cloud.total(0.0).0, cloud.total(step));
             log_mean += after - before;
-            variance += if is_exact { 0.0 } else { (effective.recip() - (cloud.draws.len() as f64).recip()).max(0.0) };
+            variance += if is_exact {
+                0.0
+            } else {
+                (effective.recip() - (cloud.draws.len() as f64).recip()).max(0.0)
+            };
             cloud.advance(step);
             let is_last = cloud.power >= 1.0;
             if !is_last || cloud.draws.len() > effort.particles {
@@ -122,7 +127,11 @@ impl<'a, 'b> Cloud<'a, 'b> {
         let is_thin = pool.is_none() && (0..PROBES).filter_map(from_box).count() < PROBES / 16;
         let (log_weights, draws): (Vec<f64>, Vec<Draw>) = match pool {
             Some(rows) => (rows.points().iter())
-                .map(|row| Draw { point: row.clone(), shares: Vec::new(), log_prior: space.log_prior(row.coordinates()) })
+                .map(|row| Draw {
+                    point: row.clone(),
+                    shares: Vec::new(),
+                    log_prior: space.log_prior(row.coordinates()),
+                })
                 .map(|draw| (draw.log_prior, draw))
                 .unzip(),
             None if is_thin => (0..count.min(Effort::CHECKING.draws))
@@ -132,7 +141,8 @@ impl<'a, 'b> Cloud<'a, 'b> {
             None => (0..PROBES.max(4 * count)).filter_map(from_box).take(count).unzip(),
         };
         let log_weights = log_weights.into_iter().map(|log| log.max(LOWEST_TILT)).collect();
-        let mut cloud = Self { region, tilt, is_thin, power: 0.0, draws: Vec::new(), log_weights, tilts: Vec::new() };
+        let mut cloud =
+            Self { region, tilt, is_thin, power: 0.0, draws: Vec::new(), log_weights, tilts: Vec::new() };
         (cloud.tilts, cloud.draws) = (cloud.tilts_of(&draws), draws);
         cloud
     }
@@ -147,7 +157,8 @@ impl<'a, 'b> Cloud<'a, 'b> {
         let logs = self.log_weights.iter().zip(&self.tilts).map(|(log, tilt)| log + step * tilt);
         let top = logs.clone().fold(f64::MIN, f64::max);
         let weights = logs.filter(|log| *log > top - 30.0).map(|log| (log - top).exp());
-        let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
+        let (sum, squares) =
+            weights.fold((0.0, 0.0), |(sum, squares), weight| (sum + weight, squares + weight * weight));
         (top + f64::ln(sum), sum * sum / squares)
     }
 
@@ -171,7 +182,8 @@ impl<'a, 'b> Cloud<'a, 'b> {
     }
 
     fn resample(&mut self, count: usize, rng: &mut Rng) {
-        let kept = resample(&self.log_weights, count, rng).map(|index| (self.draws[index].clone(), self.tilts[index]));
+        let kept = resample(&self.log_weights, count, rng)
+            .map(|index| (self.draws[index].clone(), self.tilts[index]));
         (self.draws, self.tilts) = kept.unzip();
         self.log_weights = vec![0.0; count];
     }
@@ -183,11 +195,20 @@ impl<'a, 'b> Cloud<'a, 'b> {
         let mut proposals = Vec::new();
         for (index, own) in self.draws.iter().enumerate() {
             let [from, to] = [(); 2].map(|()| &self.draws[rng.random_range(..self.draws.len())].shares);
-            let length = if rng.random_bool(0.1) { 1.0 } else { usual * 0.15f64.powf(rng.random::<f64>().powi(2)) };
-            let shares: Vec<f64> =
-                own.shares.iter().zip(from.iter().zip(to)).map(|(own, (from, to))| own + length * (to - from)).collect();
+            let length =
+                if rng.random_bool(0.1) { 1.0 } else { usual * 0.15f64.powf(rng.random::<f64>().powi(2)) };
+            let shares: Vec<f64> = own
+                .shares
+                .iter()
+                .zip(from.iter().zip(to))
+                .map(|(own, (from, to))| own + length * (to - from))
+                .collect();
             if shares.iter().all(|share| (0.0..=1.0).contains(share)) {
-                let draw = if self.is_thin { self.region.near_draw(shares, rng) } else { self.region.exact_draw(shares) };
+                let draw = if self.is_thin {
+                    self.region.near_draw(shares, rng)
+                } else {
+                    self.region.exact_draw(shares)
+                };
                 proposals.extend(draw.map(|draw| (index, draw)));
             }
         }

@@ -20,7 +20,7 @@ const MOST_STEPS: usize = 128;
 const CLEAR_SLOPE: f64 = 1.645;
 
 /// One outcome's intermediate values, by rising step.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Curve(Vec<(f64, f64)>);
 
 impl Curve {

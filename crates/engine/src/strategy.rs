@@ -16,10 +16,14 @@ pub(crate) fn check(strategy: &Strategy, outcomes: &[Outcome], problems: &mut Ve
     let is_several = outcomes.iter().filter(|outcome| outcome.is_objective()).count() > 1;
     let fault = match strategy.kind {
         kind if let Some(fault) = Purpose::of(outcomes).strategy_fault(kind) => fault,
-        Ei | Pi | Ucb | Thompson | Mes | Gibbon | Ei2 | Iago | Boca | MfUcb | MfSko | MfGibbon if is_several => {
+        Ei | Pi | Ucb | Thompson | Mes | Gibbon | Ei2 | Iago | Boca | MfUcb | MfSko | MfGibbon
+            if is_several =>
+        {
             "serves one objective; for several, use `auto`, `ehvi` or `scalarized`"
         }
-        Pi | Ucb | Thompson | Mes | Gibbon | Ei2 | Iago | Boca | MfUcb | MfSko | MfGibbon if is_compound(outcomes) => {
+        Pi | Ucb | Thompson | Mes | Gibbon | Ei2 | Iago | Boca | MfUcb | MfSko | MfGibbon
+            if is_compound(outcomes) =>
+        {
             "seeks a maximum or a minimum; for a target, use `auto` or `ei`"
         }
         _ => return,
@@ -33,7 +37,12 @@ fn check_options(strategy: &Strategy, problems: &mut Vec<FieldProblem>) {
     let options: [(_, _, _, &[StrategyType]); _] = [
         ("xi", strategy.xi, 0.0..=10.0, &[Pi]),
         ("beta", strategy.beta, 0.0..=10_000.0, &[Ucb, Boca, MfUcb]),
-        ("samples", count(strategy.samples), 1.0..=1024.0, &[Mes, Gibbon, Ei2, Iago, Scalarized, MfGibbon, Mps, Ned]),
+        (
+            "samples",
+            count(strategy.samples),
+            1.0..=1024.0,
+            &[Mes, Gibbon, Ei2, Iago, Scalarized, MfGibbon, Mps, Ned],
+        ),
     ];
     for (option, value, range, users) in options {
         let message = match value {

@@ -25,8 +25,9 @@ impl Optimizer {
     }
 
     pub(crate) fn settings(&self, outcome: usize) -> Settings {
-        self.study
-            .settle(outcome, Settings { features: self.features(), may_warp: crate::knob("WARP", 1.0) > 0.0, ..Settings::default() })
+        // A log likelihood is near a quadratic about its peak, which a warp would spoil.
+        let may_warp = self.study.purpose() != Purpose::Posterior(outcome);
+        self.study.settle(outcome, Settings { features: self.features(), may_warp, ..Settings::default() })
     }
 
     /// An outcome's values among the first `results` results.

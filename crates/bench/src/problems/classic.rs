@@ -78,11 +78,7 @@ pub(crate) fn wells_6(x: &[f64], depths: [f64; 4]) -> f64 {
 fn hartmann<const D: usize>(x: &[f64], wells: [([f64; D], [f64; D]); 4], depths: [f64; 4]) -> f64 {
     let distances =
         wells.map(|(steepness, centre)| (0..D).map(|i| steepness[i] * sq(x[i] - centre[i])).sum());
-    depths
-        .iter()
-        .zip(distances)
-        .map(|(depth, distance): (_, f64)| -depth * (-distance).exp())
-        .sum()
+    depths.iter().zip(distances).map(|(depth, distance): (_, f64)| -depth * (-distance).exp()).sum()
 }
 
 fn rosenbrock(x: &[f64]) -> f64 {

@@ -47,7 +47,8 @@ impl Optimizer {
 
     fn best_in(&self, fit: &Fit, region: Option<Region>) -> Recommendation {
         let Some(objective) = self.study.objectives().next() else {
-            let reason = "No outcome is optimized, so no trial is best; see `/predict` or `/region`.".to_owned();
+            let reason =
+                "No outcome is optimized, so no trial is best; see `/predict` or `/region`.".to_owned();
             return Recommendation { numbers: Vec::new(), best: Best { reason, ..Best::default() } };
         };
         let region = region.map(|region| region.at_target());
@@ -76,21 +77,22 @@ impl Optimizer {
             self.most_credible(&models, objective, moved.collect())
         });
         let target = self.study.space().target();
-        let (chosen, reason) = if shortlist.is_empty() && !self.history.results().any(|record| target.holds(&record.point)) {
-            (None, "Nothing has been measured at the target fidelity yet.")
-        } else if shortlist.is_empty() {
-            (None, "No result is feasible: none lies in the space and meets every outcome's limits.")
-        } else if rated.is_some() {
-            (rated, "The trial whose settings the model rates best in the present context.")
-        } else if self.is_noisy(&models, &shortlist) {
-            let measured = shortlist.iter().map(|record| (*record, record.point.clone()));
-            (
-                self.most_credible(&models, objective, measured.collect()),
-                "The results are noisy, so this is the trial that the model rates best.",
-            )
-        } else {
-            (Some(shortlist[0]), "The best measured trial.")
-        };
+        let (chosen, reason) =
+            if shortlist.is_empty() && !self.history.results().any(|record| target.holds(&record.point)) {
+                (None, "Nothing has been measured at the target fidelity yet.")
+            } else if shortlist.is_empty() {
+                (None, "No result is feasible: none lies in the space and meets every outcome's limits.")
+            } else if rated.is_some() {
+                (rated, "The trial whose settings the model rates best in the present context.")
+            } else if self.is_noisy(&models, &shortlist) {
+                let measured = shortlist.iter().map(|record| (*record, record.point.clone()));
+                (
+                    self.most_credible(&models, objective, measured.collect()),
+                    "The results are noisy, so this is the trial that the model rates best.",
+                )
+            } else {
+                (Some(shortlist[0]), "The best measured trial.")
+            };
         let starts: Vec<Point> = chosen.iter().chain(&shortlist).map(|record| record.point.clone()).collect();
         let warning = models.feasibility.as_ref().and_then(|feasibility| feasibility.note.as_deref());
         let best = Best {

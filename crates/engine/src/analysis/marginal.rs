@@ -23,7 +23,11 @@ pub(super) fn summarize(parameter: &Parameter, values: &[&Value], total: usize) 
     };
     numbers.sort_by(f64::total_cmp);
     let quantile = |share: f64| numbers[(share * (numbers.len() - 1) as f64).round() as usize];
-    let intervals = LEVELS.map(|level| CredibleInterval { level, low: quantile(0.5 - level / 2.0), high: quantile(0.5 + level / 2.0) });
+    let intervals = LEVELS.map(|level| CredibleInterval {
+        level,
+        low: quantile(0.5 - level / 2.0),
+        high: quantile(0.5 + level / 2.0),
+    });
     let sorted: Vec<Value> = numbers.iter().copied().map(Value::Number).collect();
     let shape = match parameter.values.is_some() || numbers.chunk_by(|a, b| a == b).count() <= BINS {
         true => tally(parameter.values.iter().flatten(), sorted.iter(), total),
@@ -41,10 +45,16 @@ pub(super) fn summarize(parameter: &Parameter, values: &[&Value], total: usize) 
     }
 }
 
-fn tally<'a>(listed: impl Iterator<Item = &'a Value>, drawn: impl Iterator<Item = &'a Value>, total: usize) -> Marginal {
-    let mut counts: IndexMap<String, (&Value, usize)> = listed.map(|value| (value.to_string(), (value, 0))).collect();
+fn tally<'a>(
+    listed: impl Iterator<Item = &'a Value>,
+    drawn: impl Iterator<Item = &'a Value>,
+    total: usize,
+) -> Marginal {
+    let mut counts: IndexMap<String, (&Value, usize)> =
+        listed.map(|value| (value.to_string(), (value, 0))).collect();
     drawn.for_each(|value| counts.entry(value.to_string()).or_insert((value, 0)).1 += 1);
-    let (values, probabilities) = counts.into_values().map(|(value, count)| (value.clone(), count as f64 / total as f64)).unzip();
+    let (values, probabilities) =
+        counts.into_values().map(|(value, count)| (value.clone(), count as f64 / total as f64)).unzip();
     Marginal { values, probabilities, ..Marginal::default() }
 }
 

@@ -6,8 +6,8 @@ mod front;
 mod marginal;
 mod posterior;
 mod predict;
-mod section;
 mod region;
+mod section;
 
 pub use best::Recommendation;
 pub use section::Section;

@@ -27,7 +27,8 @@ impl Optimizer {
     /// `None` unless the study's goal is `log_likelihood`.
     pub fn posterior(&self, fit: &Fit) -> Option<Posterior> {
         let Purpose::Posterior(outcome) = self.study.purpose() else { return None };
-        let (models, space, rng) = (self.models(fit), self.study.space(), &mut self.study.rng("posterior", 0));
+        let (models, space, rng) =
+            (self.models(fit), self.study.space(), &mut self.study.rng("posterior", 0));
         let sample = self.draw_posterior(&models, outcome, 0.0, Effort::REPORTING, rng);
         let points = sample.equal(SAMPLES, rng);
         let samples: Vec<Params> = points.iter().map(|point| space.params(point)).collect();
@@ -35,19 +36,28 @@ impl Optimizer {
             let values: Vec<_> = samples.iter().filter_map(|params| params.get(&parameter.name)).collect();
             (parameter.name.clone(), summarize(parameter, &values, SAMPLES))
         };
-        let parameters = self.study.definition().parameters.iter().filter(|parameter| parameter.fidelity.is_none());
-        let prior = Posterior { marginals: parameters.map(marginal).collect(), samples, ..Posterior::default() };
+        let parameters =
+            self.study.definition().parameters.iter().filter(|parameter| parameter.fidelity.is_none());
+        let prior =
+            Posterior { marginals: parameters.map(marginal).collect(), samples, ..Posterior::default() };
         let model = models.outcomes[outcome].as_ref();
         let Some((model, process)) = model.and_then(|model| Some((model, model.surrogate.process()?))) else {
-            return Some(Posterior { reason: "There are no results yet, so this is the prior.".to_owned(), ..prior });
+            return Some(Posterior {
+                reason: "There are no results yet, so this is the prior.".to_owned(),
+                ..prior
+            });
         };
 
         let checked = space.features(points.into_iter().take(CHECKED));
         let (divergence, evidence_sd) = model_errors(model, process, &checked, rng);
-        let raise = models.log_likelihoods(outcome, 2.0, &checked).into_iter().zip(models.log_likelihoods(outcome, 0.0, &checked));
+        let raise = models
+            .log_likelihoods(outcome, 2.0, &checked)
+            .into_iter()
+            .zip(models.log_likelihoods(outcome, 0.0, &checked));
         let raise = moments(&raise.map(|(raised, estimate)| raised - estimate).collect::<Vec<_>>()).mean;
         let optimistic = self.draw_posterior(&models, outcome, 2.0, Effort::CHECKING, rng);
-        let unseen = optimistic.log_mean - sample.log_mean - raise - 2.0 * optimistic.error.hypot(sample.error);
+        let unseen =
+            optimistic.log_mean - sample.log_mean - raise - 2.0 * optimistic.error.hypot(sample.error);
         let fewest = 3 * self.study.whole_region().dimension() + PREDICTED;
         let doubt = if model.results < fewest {
             Some(format!("at least {fewest} results are needed, and there are {}", model.results))
@@ -64,7 +74,10 @@ impl Optimizer {
             expected_divergence: Some(divergence),
             converged: doubt.is_none(),
             reason: doubt.map_or_else(
-                || "Converged: the model is sure of the likelihood wherever the posterior may have mass.".to_owned(),
+                || {
+                    "Converged: the model is sure of the likelihood wherever the posterior may have mass."
+                        .to_owned()
+                },
                 |doubt| format!("Not converged: {doubt}."),
             ),
             ..prior
@@ -79,7 +92,14 @@ impl Optimizer {
         Ok(self.models(fit).log_likelihoods(outcome, 0.0, &self.study.space().features(&points)))
     }
 
-    fn draw_posterior(&self, models: &Models, outcome: usize, optimism: f64, effort: Effort, rng: &mut Rng) -> Sample {
+    fn draw_posterior(
+        &self,
+        models: &Models,
+        outcome: usize,
+        optimism: f64,
+        effort: Effort,
+        rng: &mut Rng,
+    ) -> Sample {
         let mut tilt = |points: &Features| models.log_likelihoods(outcome, optimism, points);
         Sample::new(&self.study.whole_region(), &mut tilt, effort, rng)
     }
@@ -91,10 +111,16 @@ fn model_errors(model: &Model, process: &Gp, points: &Features, rng: &mut Rng) -
     let joint = process.joint(points);
     let errors = |draw: Vec<f64>| {
         let pairs = draw.into_iter().zip(joint.beliefs());
-        moments(&pairs.map(|(target, belief)| model.value(target) - model.value(belief.mean)).collect::<Vec<_>>())
+        moments(
+            &pairs.map(|(target, belief)| model.value(target) - model.value(belief.mean)).collect::<Vec<_>>(),
+        )
     };
-    let (means, halves): (Vec<f64>, Vec<f64>) =
-        joint.samples(CHECKED, rng).into_iter().map(errors).map(|errors| (errors.mean, 0.5 * errors.sd.powi(2))).unzip();
+    let (means, halves): (Vec<f64>, Vec<f64>) = joint
+        .samples(CHECKED, rng)
+        .into_iter()
+        .map(errors)
+        .map(|errors| (errors.mean, 0.5 * errors.sd.powi(2)))
+        .unzip();
     (moments(&halves).mean, moments(&means).sd)
 }
 

@@ -83,7 +83,11 @@ impl<'a> Situation<'a> {
 }
 
 /// Systematic resampling: `count` indices, each about as often as its weight deserves.
-pub(crate) fn resample(log_weights: &[f64], count: usize, rng: &mut Rng) -> impl Iterator<Item = usize> + use<> {
+pub(crate) fn resample(
+    log_weights: &[f64],
+    count: usize,
+    rng: &mut Rng,
+) -> impl Iterator<Item = usize> + use<> {
     let top = log_weights.iter().copied().fold(f64::MIN, f64::max);
     let mut total = 0.0;
     let sums: Vec<f64> = (log_weights.iter())

@@ -9,12 +9,14 @@ use asktell_model::{Features, Joint, Normal, Path, Scratch, Surrogate};
 use super::lookahead::Lookahead;
 use super::numeric::{LogGain, differences};
 use super::{Criterion, Marginal, Situation};
-use crate::knob;
 use crate::models::Model;
 use crate::sampler::Sample;
 use crate::search::Score;
 use crate::space::Rng;
 
+/// The share of an expected improvement that the default counts. Most of it would come later anyway, once the maps
+/// are good and their gains small; and the models tend to underrate the maps' errors.
+const IMPATIENCE: f64 = 0.2;
 /// With no gain in sight, the better value under the drawn function wins by this much per deviation.
 const TIE_BREAK: f64 = 1e-7;
 
@@ -26,7 +28,8 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     let is_drawn = study.strategy() == StrategyType::Mps;
     let draws = study.options().samples.unwrap_or(1);
     let (mut gains, mut penalty): (Vec<Box<dyn Score + 'a>>, f64) = (Vec::new(), 0.0);
-    for (index, outcome) in study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.goal.is_some()) {
+    for (index, outcome) in study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.goal.is_some())
+    {
         let (model, weight) = (situation.model(index), outcome.weight.unwrap_or(1.0));
         let joint = model.surrogate.process()?.joint(&points);
         let spread = spread(model, joint.beliefs(), &sample.weights);
@@ -38,22 +41,37 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
         let weights: Vec<f64> = (joint.beliefs().iter().zip(&sample.weights))
             .map(|(belief, share)| weight * share * (model.stretch(*belief) / spread).powi(2))
             .collect();
-        penalty += joint.beliefs().iter().zip(&weights).map(|(belief, weight)| weight * belief.sd.powi(2)).sum::<f64>();
-        gains.push(if is_drawn { Box::new(ErrorFall::new(joint, weights, draws, rng)) } else { variance_fall(joint, weights) });
+        penalty += joint
+            .beliefs()
+            .iter()
+            .zip(&weights)
+            .map(|(belief, weight)| weight * belief.sd.powi(2))
+            .sum::<f64>();
+        gains.push(if is_drawn {
+            Box::new(ErrorFall::new(joint, weights, draws, rng))
+        } else {
+            variance_fall(joint, weights)
+        });
     }
     let reason = match (is_drawn, is_mixed) {
         (true, _) => "The lowest penalty under one truth drawn from the models (myopic posterior sampling).",
-        (false, true) => "The greatest expected fall in the weighted sum of the maps' errors and the regret (MPS).",
+        (false, true) => {
+            "The greatest expected fall in the weighted sum of the maps' errors and the regret (MPS)."
+        }
         (false, false) => "The most variance removed from the map.",
     };
-    Some(Criterion { score: Box::new(LogGain { gain: gains, scale: penalty.max(1e-12) }), reason: reason.to_owned() })
+    Some(Criterion {
+        score: Box::new(LogGain { gain: gains, scale: penalty.max(1e-12) }),
+        reason: reason.to_owned(),
+    })
 }
 
 /// The standard deviation of an outcome over the space, in the user's units, uncertainty included.
 fn spread(model: &Model, beliefs: &[Normal], weights: &[f64]) -> f64 {
     let values: Vec<Normal> = beliefs.iter().map(|belief| model.straightened(*belief)).collect();
     let mean: f64 = values.iter().zip(weights).map(|(value, weight)| weight * value.mean).sum();
-    let terms = values.iter().zip(weights).map(|(value, weight)| weight.sqrt() * (value.mean - mean).hypot(value.sd));
+    let terms =
+        values.iter().zip(weights).map(|(value, weight)| weight.sqrt() * (value.mean - mean).hypot(value.sd));
     terms.fold(f64::MIN_POSITIVE, f64::hypot)
 }
 
@@ -92,7 +110,14 @@ impl<'a> ErrorFall<'a> {
 
 /// For one truth that lies `miss` above the mean at `x`: the fall, and its derivatives in `miss` and in the
 /// deviation at `x`. Those in the shifts are added to `slopes`.
-fn error_fall(weights: &[f64], errors: &[f64], miss: f64, [sd, noise]: [f64; 2], shifts: &[f64], slopes: &mut [f64]) -> [f64; 3] {
+fn error_fall(
+    weights: &[f64],
+    errors: &[f64],
+    miss: f64,
+    [sd, noise]: [f64; 2],
+    shifts: &[f64],
+    slopes: &mut [f64],
+) -> [f64; 3] {
     let variance = sd * sd + noise;
     let (surprise, square) = (miss / variance.sqrt(), (miss * miss + noise) / variance);
     let (mut overlap, mut size) = (0.0, 0.0);
@@ -101,7 +126,11 @@ fn error_fall(weights: &[f64], errors: &[f64], miss: f64, [sd, noise]: [f64; 2],
         *slope += 2.0 * (surprise * error - square * weight * shift);
     }
     let per_miss = 2.0 * (overlap - surprise * size) / variance.sqrt();
-    [2.0 * surprise * overlap - square * size, per_miss, 2.0 * (square * size - surprise * overlap) * sd / variance]
+    [
+        2.0 * surprise * overlap - square * size,
+        per_miss,
+        2.0 * (square * size - surprise * overlap) * sd / variance,
+    ]
 }
 
 impl Score for ErrorFall<'_> {
@@ -126,9 +155,11 @@ impl Score for ErrorFall<'_> {
             for (path, errors) in &mut self.truths {
                 let mut own = vec![0.0; x.len()];
                 let miss = path.add_gradient(x, &mut own) - belief.mean;
-                let [fall, per_miss, per_sd] = error_fall(&self.weights, errors, miss, [belief.sd, noise], shifts, slopes);
+                let [fall, per_miss, per_sd] =
+                    error_fall(&self.weights, errors, miss, [belief.sd, noise], shifts, slopes);
                 through_paths.iter_mut().zip(own).for_each(|(sum, own)| *sum += per_miss * own);
-                (total, slope) = (total + fall, Normal { mean: slope.mean - per_miss, sd: slope.sd + per_sd });
+                (total, slope) =
+                    (total + fall, Normal { mean: slope.mean - per_miss, sd: slope.sd + per_sd });
             }
             (total, slope)
         };
@@ -150,11 +181,14 @@ pub(super) fn regret_terms<'a>(
 ) -> Vec<Box<dyn Score + 'a>> {
     let (model, gain) = (situation.model(outcome), situation.study.outcomes()[outcome].gain());
     let tried = situation.study.space().features(situation.leaders.iter().map(|leader| &leader.point));
-    let (Some(process), Some(leader)) = (model.surrogate.process(), situation.leaders.first()) else { return Vec::new() };
+    let (Some(process), Some(leader)) = (model.surrogate.process(), situation.leaders.first()) else {
+        return Vec::new();
+    };
     if draws.is_none() && gain.ceiling().is_infinite() {
         let best = leader.mean;
-        let weight = knob("EIW", 1.0) * weight * model.stretch(Normal { mean: best, sd: 0.0 });
-        return vec![Marginal::of(&model.surrogate, move |belief| {
+        let weight = IMPATIENCE * weight * model.stretch(Normal { mean: best, sd: 0.0 });
+        // Repeating the best settings gains nothing, however unsure their value is.
+        return vec![Marginal::of(&model.surrogate.expecting(&tried.select([0])), move |belief| {
             let (log, slope) = belief.log_excess(best);
             let value = weight * log.exp();
             (value, Normal { mean: value * slope.mean, sd: value * slope.sd })
@@ -184,7 +218,8 @@ impl<U: Fn(f64) -> f64> Score for OnPath<'_, U> {
 
     fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
         let mut own = vec![0.0; x.len()];
-        let (value, [slope]) = differences(|[target]| (self.utility)(target), [self.path.add_gradient(x, &mut own)], [0.01]);
+        let (value, [slope]) =
+            differences(|[target]| (self.utility)(target), [self.path.add_gradient(x, &mut own)], [0.01]);
         gradient.iter_mut().zip(own).for_each(|(sum, own)| *sum += slope * own);
         value
     }

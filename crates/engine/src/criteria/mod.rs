@@ -33,13 +33,13 @@ mod worth;
 use asktell_api::StrategyType;
 
 pub(crate) use contenders::resample;
+pub(crate) use limits::within_limits;
 pub(crate) use logs::soft_gain;
+pub(crate) use marginal::Marginal;
+pub(crate) use situation::Situation;
 pub(crate) use sur::{doubtful, log_doubt};
 pub(crate) use ucb::BETA;
 pub(crate) use worth::Worth;
-pub(crate) use limits::within_limits;
-pub(crate) use marginal::Marginal;
-pub(crate) use situation::Situation;
 
 use crate::Study;
 use crate::purpose::Purpose;

@@ -26,7 +26,8 @@ pub(super) fn differences<const N: usize>(
 /// A function of a belief, with its derivatives.
 pub(super) fn differentiated(function: impl Fn(Normal) -> f64) -> impl Fn(Normal) -> (f64, Normal) {
     move |Normal { mean, sd }| {
-        let (value, [mean, sd]) = differences(|[mean, sd]| function(Normal { mean, sd }), [mean, sd], [sd; 2]);
+        let (value, [mean, sd]) =
+            differences(|[mean, sd]| function(Normal { mean, sd }), [mean, sd], [sd; 2]);
         (value, Normal { mean, sd })
     }
 }

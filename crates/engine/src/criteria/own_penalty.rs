@@ -21,9 +21,11 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     let count = if space.has_priors() { POINTS } else { sample.points.len() };
     let points = sample.equal(count, rng);
     let features = space.features(points.iter().copied());
-    let mut outlook = Outlook { points: points.iter().map(|point| space.params(point)).collect(), outcomes: Vec::new() };
+    let mut outlook =
+        Outlook { points: points.iter().map(|point| space.params(point)).collect(), outcomes: Vec::new() };
     let mut truths = Vec::new();
-    for (index, outcome) in study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.goal.is_some()) {
+    for (index, outcome) in study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.goal.is_some())
+    {
         let model = situation.model(index);
         let process = model.surrogate.process()?;
         let mut path = process.path(rng);
@@ -65,12 +67,18 @@ impl Fall<'_> {
     fn at(&mut self, x: &[f64]) -> f64 {
         let point = Features::from_rows(x.len(), [x]);
         let after = [1.0, -1.0].map(|side| {
-            for (Truth { model, joint, path, error }, outcome) in self.truths.iter_mut().zip(&mut self.outlook.outcomes) {
+            for (Truth { model, joint, path, error }, outcome) in
+                self.truths.iter_mut().zip(&mut self.outlook.outcomes)
+            {
                 let value = path.value(x);
-                *outcome.tried.last_mut().expect("there is a place for the new experiment") = model.value(value);
+                *outcome.tried.last_mut().expect("there is a place for the new experiment") =
+                    model.value(value);
                 joint.look_ahead(&point, |_, belief, shifts| {
-                    let surprise = (value + side * *error - belief.mean) / (belief.sd.powi(2) + model.surrogate.noise()).sqrt();
-                    for ((estimate, own), shift) in outcome.estimate.iter_mut().zip(joint.beliefs()).zip(shifts) {
+                    let surprise = (value + side * *error - belief.mean)
+                        / (belief.sd.powi(2) + model.surrogate.noise()).sqrt();
+                    for ((estimate, own), shift) in
+                        outcome.estimate.iter_mut().zip(joint.beliefs()).zip(shifts)
+                    {
                         *estimate = model.value(own.mean + shift * surprise);
                     }
                 });

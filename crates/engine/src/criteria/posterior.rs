@@ -1,19 +1,23 @@
 //! Where to evaluate a log likelihood so as to learn the posterior (Kandasamy, Schneider and Poczos 2017).
 
 use asktell_api::StrategyType;
-use asktell_model::{Features, Normal};
+use asktell_model::{Features, Joint, Normal, Path, Surrogate};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::lookahead::Lookahead;
 use super::logs::soft_gain;
-use super::numeric::{LogGain, differentiated};
+use super::numeric::differentiated;
 use super::{Criterion, Marginal, Situation};
-use crate::knob;
+use crate::models::Model;
 use crate::sampler::{Effort, Sample};
 use crate::search::Score;
 use crate::space::{Rng, Space};
 
+/// The default is the criterion of El Gammal et al. 2023 with half its weight on the mean, which finds second
+/// modes sooner.
+const TEMPERING: f64 = 1.0;
+/// `ned` compares densities at draws from this power of an optimistic posterior.
+const FLATTENING: f64 = 0.5;
 /// How many functions `ned` averages over.
 const FUNCTIONS: usize = 16;
 /// And on how many points it compares densities.
@@ -22,19 +26,23 @@ const COMPARED: usize = 96;
 pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Criterion<'a>> {
     let outcome = situation.study.objectives().next()?;
     let (model, space) = (situation.model(outcome), situation.study.space());
+    let with_prior = |of_nats: Box<dyn Fn(Normal) -> f64>, power: f64| -> Box<dyn Score + 'a> {
+        let likelihood =
+            Marginal::of(&model.surrogate, differentiated(move |belief| of_nats(model.straightened(belief))));
+        Box::new(vec![likelihood, Box::new(LogPrior { space, power })])
+    };
     let (score, reason) = match situation.study.strategy() {
         StrategyType::Ev => {
-            let variance = Marginal::of(&model.surrogate, differentiated(|belief| log_variance(model.straightened(belief))));
-            let terms = vec![variance, Box::new(LogPrior { space, power: 2.0 })];
-            (Box::new(terms) as Box<dyn Score>, "The greatest variance of the posterior density (EV).")
+            (with_prior(Box::new(log_variance), 2.0), "The greatest variance of the posterior density (EV).")
         }
-        StrategyType::Ned => (ned(situation, outcome, rng)?, "The least expected divergence from the posterior (NED)."),
-        _ if knob("PMODE", 1.0) == 0.0 => {
-            let zeta = knob("ZETA", 2.0) * (situation.region.dimension() as f64).powf(-0.85);
-            let variance = Marginal::of(&model.surrogate, differentiated(move |belief| { let n = model.straightened(belief); zeta * n.mean + knob("SLIN", 0.0) * n.sd + n.sd.ln() }));
-            (Box::new(vec![variance, Box::new(LogPrior { space, power: zeta })]) as Box<dyn Score>, "")
+        StrategyType::Ned => {
+            (ned(situation, outcome, rng)?, "The least expected divergence from the posterior (NED).")
         }
-        _ => (sharpening(situation, outcome, rng)?, "The most uncertainty removed where the posterior may have mass."),
+        _ => {
+            let power = TEMPERING * (situation.study.whole_region().dimension().max(1) as f64).powf(-0.85);
+            let tempered = move |Normal { mean, sd }| power * mean + sd.ln();
+            (with_prior(Box::new(tempered), power), "The most uncertainty where the posterior may have mass.")
+        }
     };
     Some(Criterion { score, reason: reason.to_owned() })
 }
@@ -48,36 +56,13 @@ pub(super) fn log_variance(Normal { mean, sd }: Normal) -> f64 {
 /// log of the factor on the prior at each.
 fn plausible(situation: &Situation, outcome: usize, rng: &mut Rng) -> (Sample, Features, Vec<f64>) {
     let mut tilt = |points: &Features| {
-        let logs = situation.models.log_likelihoods(outcome, knob("OPT", 1.0), points);
-        logs.into_iter().map(|log| knob("FLAT", 0.5) * log).collect()
+        let logs = situation.models.log_likelihoods(outcome, 1.0, points);
+        logs.into_iter().map(|log| FLATTENING * log).collect()
     };
     let sample = Sample::new(&situation.study.whole_region(), &mut tilt, Effort::STEERING, rng);
     let features = situation.study.space().features(&sample.points);
     let tilts = tilt(&features);
     (sample, features, tilts)
-}
-
-/// The fall in the variance of the log likelihood's error over the posterior, which to second order is
-/// twice the fall in divergence. An error that is the same everywhere changes no posterior.
-fn sharpening<'a>(situation: &Situation<'a>, outcome: usize, rng: &mut Rng) -> Option<Box<dyn Score + 'a>> {
-    let model = situation.model(outcome);
-    let (Sample { weights, .. }, features, _) = plausible(situation, outcome, rng);
-    let joint = model.surrogate.process()?.joint(&features);
-    let stretches: Vec<f64> = joint.beliefs().iter().map(|belief| model.stretch(*belief)).collect();
-    let variances = joint.beliefs().iter().zip(&stretches).map(|(belief, stretch)| (belief.sd * stretch).powi(2));
-    let scale = variances.zip(&weights).map(|(variance, weight)| variance * weight).sum();
-    let centring = knob("CENTRE", 0.9);
-    let utility = move |_, shifts: &[f64], slopes: &mut [f64]| {
-        let terms = shifts.iter().zip(&stretches).zip(&weights);
-        let common: f64 = terms.clone().map(|((shift, stretch), weight)| weight * stretch * shift).sum();
-        let mut total = 0.0;
-        for (((shift, stretch), weight), slope) in terms.zip(slopes) {
-            *slope = 2.0 * weight * stretch * (stretch * shift - centring * common);
-            total += 0.5 * *slope * shift;
-        }
-        (total, Normal::default())
-    };
-    Some(Box::new(LogGain { gain: Lookahead::new(joint, utility), scale }))
 }
 
 /// `KL(truth || estimate)`, where both are unnormalized log masses on the same points.
@@ -106,7 +91,8 @@ fn ned<'a>(situation: &Situation<'a>, outcome: usize, rng: &mut Rng) -> Option<B
     let (sample, features, tilts) = plausible(situation, outcome, rng);
     let count = features.len().min(COMPARED);
     let kept: Vec<usize> = (0..count).map(|index| index * features.len() / count).collect();
-    let log_weights: Vec<f64> = kept.iter().map(|index| sample.weights[*index].ln().max(-1e9) - tilts[*index]).collect();
+    let log_weights: Vec<f64> =
+        kept.iter().map(|index| sample.weights[*index].ln().max(-1e9) - tilts[*index]).collect();
     let functions = situation.study.options().samples.unwrap_or(FUNCTIONS);
     expected_divergence(situation.model(outcome), &features.select(kept), &log_weights, functions, rng)
 }
@@ -115,7 +101,7 @@ fn ned<'a>(situation: &Situation<'a>, outcome: usize, rng: &mut Rng) -> Option<B
 ///
 /// A drawn function, with its own value as the measurement, has the right joint law, so no draws are nested.
 pub(super) fn expected_divergence<'a>(
-    model: &'a crate::models::Model,
+    model: &'a Model,
     points: &Features,
     log_weights: &[f64],
     functions: usize,
@@ -139,9 +125,9 @@ pub(super) fn expected_divergence<'a>(
 }
 
 struct Ned<'a> {
-    joint: asktell_model::Joint<'a>,
+    joint: Joint<'a>,
     /// Each drawn function, its posterior, and the noise of measuring it.
-    draws: Vec<(asktell_model::Path<'a>, Masses, f64)>,
+    draws: Vec<(Path<'a>, Masses, f64)>,
     estimate: Vec<f64>,
     stretches: Vec<f64>,
     /// The sum of the draws' divergences now.
@@ -150,10 +136,11 @@ struct Ned<'a> {
 
 impl Score for Ned<'_> {
     fn values(&mut self, points: &Features) -> Vec<f64> {
-        let noise = asktell_model::Surrogate::noise(self.joint.process());
+        let noise = self.joint.process().noise();
         self.joint.look_ahead(points, |index, belief, shifts| {
             let after = self.draws.iter_mut().map(|(path, truth, error)| {
-                let surprise = (path.value(points.row(index)) + *error - belief.mean) / (belief.sd.powi(2) + noise).sqrt();
+                let surprise = (path.value(points.row(index)) + *error - belief.mean)
+                    / (belief.sd.powi(2) + noise).sqrt();
                 let terms = self.estimate.iter().zip(&self.stretches).zip(shifts);
                 divergence(truth, terms.map(|((log, stretch), shift)| log + stretch * shift * surprise))
             });

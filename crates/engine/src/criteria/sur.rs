@@ -30,9 +30,20 @@ pub(crate) fn log_doubt(margin: f64) -> f64 {
 }
 
 /// Draws from the priors, in proportion to the doubt about which side of `threshold` they are on.
-pub(crate) fn doubtful(model: &Model, threshold: f64, region: &Region, effort: Effort, rng: &mut Rng) -> Sample {
+pub(crate) fn doubtful(
+    model: &Model,
+    threshold: f64,
+    region: &Region,
+    effort: Effort,
+    rng: &mut Rng,
+) -> Sample {
     let doubt = |belief: Normal| log_doubt((belief.mean - threshold) / belief.sd);
-    Sample::new(region, &mut |points| model.surrogate.predict(points).into_iter().map(doubt).collect(), effort, rng)
+    Sample::new(
+        region,
+        &mut |points| model.surrogate.predict(points).into_iter().map(doubt).collect(),
+        effort,
+        rng,
+    )
 }
 
 /// The expected fall of `p (1 - p)` at a point that loses the share `resolved` of its variance, as a
@@ -62,9 +73,11 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     let points: Vec<_> = joint.beliefs().iter().zip(sample.weights).map(point).collect();
     let utility = move |_, shifts: &[f64], slopes: &mut [f64]| {
         let mut total = 0.0;
-        for ((&(margin, log_doubt, precision, weight), shift), slope) in points.iter().zip(shifts).zip(slopes) {
+        for ((&(margin, log_doubt, precision, weight), shift), slope) in points.iter().zip(shifts).zip(slopes)
+        {
             let resolved = (shift * shift * precision).min(1.0);
-            let (gain, per_resolved) = if resolved < NEGLIGIBLE { (0.0, 0.0) } else { fall(margin, log_doubt, resolved) };
+            let (gain, per_resolved) =
+                if resolved < NEGLIGIBLE { (0.0, 0.0) } else { fall(margin, log_doubt, resolved) };
             total += weight * gain;
             *slope = 2.0 * weight * per_resolved * shift * precision;
         }

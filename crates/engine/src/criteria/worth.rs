@@ -6,7 +6,6 @@ use asktell_model::{Features, Gp, Normal, Pair, Scratch, Surrogate};
 use super::max_value::Maxima;
 use super::numeric::differences;
 use super::{Marginal, Situation};
-use crate::knob;
 use crate::search::Score;
 use crate::space::{Level, Rng};
 
@@ -33,11 +32,15 @@ impl Worth {
                 Self::Kriging { incumbent: surest.mean }
             }
             _ => {
-                let acceptable = (situation.history.results()).filter(|record| record.values[objective].is_some() && record.meets_limits(study));
+                let acceptable = (situation.history.results())
+                    .filter(|record| record.values[objective].is_some() && record.meets_limits(study));
                 let tried = acceptable.map(|record| &record.point).chain(situation.pending);
                 let features = study.space().features(tried.filter(|point| situation.region.contains(point)));
                 let confirmed = situation.process()?.means(&features).into_iter().reduce(f64::max);
-                Self::Improvement { confirmed: confirmed.unwrap_or(believed), believed: believed.max(confirmed.unwrap_or(believed)) }
+                Self::Improvement {
+                    confirmed: confirmed.unwrap_or(believed),
+                    believed: believed.max(confirmed.unwrap_or(believed)),
+                }
             }
         })
     }
@@ -54,10 +57,12 @@ impl Worth {
     pub fn at_level(&self, pair: Pair, noise: f64) -> f64 {
         let explained = pair.explained(noise);
         match self {
-            Self::Improvement { believed, .. } if knob("WMODE", 0.0) == 1.0 => pair.first.log_excess(*believed).0 + knob("RPOW", 1.0) * explained.ln(),
             Self::Improvement { believed, .. } => {
-                let revealed = Normal { mean: -(pair.first.mean - believed).abs(), sd: pair.first.sd * explained.sqrt().max(1e-9) };
-                revealed.log_excess(0.0).0 + knob("RPOW0", 0.0) * explained.ln()
+                let revealed = Normal {
+                    mean: -(pair.first.mean - believed).abs(),
+                    sd: pair.first.sd * explained.sqrt().max(1e-9),
+                };
+                revealed.log_excess(0.0).0
             }
             Self::Information(maxima) => maxima.gibbon(pair.first, explained).0,
             Self::Kriging { incumbent } => {
@@ -73,11 +78,16 @@ impl Worth {
         let surrogate = &situation.objective().surrogate;
         let noise = surrogate.noise();
         match self {
-            Self::Improvement { confirmed, .. } => Marginal::of(surrogate, |belief| belief.log_excess(*confirmed)),
+            Self::Improvement { confirmed, .. } => {
+                Marginal::of(surrogate, |belief| belief.log_excess(*confirmed))
+            }
             _ => Marginal::of(
                 surrogate,
                 super::numeric::differentiated(move |belief| {
-                    self.at_level(Pair { first: belief, second: belief, covariance: belief.sd.powi(2) }, noise)
+                    self.at_level(
+                        Pair { first: belief, second: belief, covariance: belief.sd.powi(2) },
+                        noise,
+                    )
                 }),
             ),
         }

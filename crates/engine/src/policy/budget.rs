@@ -23,7 +23,9 @@ impl Batch<'_> {
     /// The budget allows all of these together.
     pub(super) fn affords(&self, points: &[&Point]) -> bool {
         self.remaining().is_none_or(|remaining| remaining >= points.len() as u64)
-            && self.funds().is_none_or(|funds| points.iter().map(|point| self.cost(point)).sum::<f64>() <= funds)
+            && self
+                .funds()
+                .is_none_or(|funds| points.iter().map(|point| self.cost(point)).sum::<f64>() <= funds)
     }
 
     /// Nothing at the target fidelity is affordable. A cheaper trial could then never be confirmed.

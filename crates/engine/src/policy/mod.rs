@@ -14,9 +14,11 @@ use asktell_api::{AskRequest, AskStatus, FieldProblem, Params, Predictions, Valu
 
 use crate::context::Conditions;
 use crate::cost::Costs;
+use crate::history::History;
 use crate::models::Models;
+use crate::relation::Relation;
 use crate::space::{Point, Region, Rng};
-use crate::{Fit, Optimizer};
+use crate::{Fit, Horizon, Optimizer};
 
 /// One experiment to run.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,9 +40,15 @@ impl Optimizer {
     /// Answers the asks in order, each knowing the suggestions made before it. The caller records
     /// the trials that it hands out, numbered on from the highest so far.
     pub fn suggest(&self, fit: &Fit, asks: &[AskRequest]) -> Vec<Result<Suggestions, Vec<FieldProblem>>> {
+        let relations = self.relations();
+        let reconciled =
+            self.reconciled(&relations).map(|reconciled| (reconciled.fit(None, Horizon::Now), reconciled));
+        let (fit, evidence) = reconciled.as_ref().map_or((fit, self), |(fit, reconciled)| (fit, reconciled));
         let mut batch = Batch {
+            evidence: &evidence.history,
+            relations: &relations,
             optimizer: self,
-            settled: self.uses_model().then(|| self.steering_models(fit)),
+            settled: self.uses_model().then(|| evidence.steering_models(fit)),
             expectant: None,
             pending: self.history.pending().map(|record| record.point.clone()).collect(),
             chosen: HashSet::new(),
@@ -57,6 +65,9 @@ impl Optimizer {
 #[derive(Clone)]
 struct Batch<'a> {
     optimizer: &'a Optimizer,
+    /// The trials that the models know, which differ from the optimizer's where a level of fidelity is off.
+    evidence: &'a History,
+    relations: &'a [Relation<'a>],
     /// The models of the results alone, if the strategy has any.
     settled: Option<Models>,
     /// The models that also expect the first so many pending points.
@@ -113,7 +124,11 @@ impl Batch<'_> {
 
     fn choose(&mut self, region: &Region) -> Option<Choice> {
         let mut rng = self.optimizer.study.rng("suggest", self.number());
-        if region.has_open_fidelity() { self.fidelity_step(region, &mut rng) } else { self.plain_step(region, &mut rng) }
+        if region.has_open_fidelity() {
+            self.fidelity_step(region, &mut rng)
+        } else {
+            self.plain_step(region, &mut rng)
+        }
     }
 
     /// A suggestion in a region that leaves no fidelity to be chosen.
@@ -131,8 +146,10 @@ impl Batch<'_> {
     fn commit(&mut self, (point, reason): Choice) -> Suggestion {
         let study = &self.optimizer.study;
         let space = study.space();
+        let is_modelled =
+            std::ptr::eq(self.evidence, &self.optimizer.history) || space.target().holds(&point);
         let predicted = (self.settled.as_ref())
-            .filter(|_| self.has_signal())
+            .filter(|_| is_modelled && self.has_signal())
             .and_then(|models| models.predict(study, &space.features([&point])).pop());
         let suggestion = Suggestion {
             params: space.params(&point),
@@ -176,7 +193,8 @@ impl Batch<'_> {
     /// Every outcome with a goal has a model, and one of them has seen its values differ.
     fn has_signal(&self) -> bool {
         self.settled.as_ref().is_some_and(|models| {
-            (self.optimizer.study.outcomes().iter().zip(&models.outcomes)).all(|(outcome, model)| outcome.goal.is_none() || model.is_some())
+            (self.optimizer.study.outcomes().iter().zip(&models.outcomes))
+                .all(|(outcome, model)| outcome.goal.is_none() || model.is_some())
                 && models.outcomes.iter().flatten().any(|model| model.warp.has_signal())
         })
     }

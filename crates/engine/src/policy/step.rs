@@ -21,8 +21,13 @@ impl Batch<'_> {
         Some((point, self.annotated(criterion.reason)))
     }
 
-    pub(super) fn situation<'s>(&'s self, region: &'s Region, models: &'s Models, rng: &mut Rng) -> Option<Situation<'s>> {
-        let (study, history) = (&self.optimizer.study, &self.optimizer.history);
+    pub(super) fn situation<'s>(
+        &'s self,
+        region: &'s Region,
+        models: &'s Models,
+        rng: &mut Rng,
+    ) -> Option<Situation<'s>> {
+        let (study, history) = (&self.optimizer.study, self.evidence);
         let (settled, pending) = (self.settled.as_ref()?, self.recent_pending());
         Some(Situation { study, history, region, pending, settled, models, leaders: Vec::new() }.ranked(rng))
     }

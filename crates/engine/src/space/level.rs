@@ -50,12 +50,18 @@ impl Level {
 
     /// How far the level of `features` is from this one: about one across a parameter's whole range.
     pub fn distance(&self, features: &[f64]) -> f64 {
-        self.features.iter().map(|(column, own)| (features[*column] - own).abs().min(1.0)).fold(0.0, f64::hypot)
+        self.features
+            .iter()
+            .map(|(column, own)| (features[*column] - own).abs().min(1.0))
+            .fold(0.0, f64::hypot)
     }
 }
 
 /// The target of each fidelity parameter.
-pub(super) fn targets(axes: &[Axis], parameters: &[Parameter]) -> Result<Vec<(usize, Coordinate)>, Vec<FieldProblem>> {
+pub(super) fn targets(
+    axes: &[Axis],
+    parameters: &[Parameter],
+) -> Result<Vec<(usize, Coordinate)>, Vec<FieldProblem>> {
     let (mut targets, mut problems) = (Vec::new(), Vec::new());
     for (index, (axis, parameter)) in axes.iter().zip(parameters).enumerate() {
         let Some(fidelity) = &parameter.fidelity else { continue };
@@ -64,7 +70,8 @@ pub(super) fn targets(axes: &[Axis], parameters: &[Parameter]) -> Result<Vec<(us
         let fault = if axis.context || parameter.prior.is_some() || parameter.descriptors.is_some() {
             "a fidelity cannot have `context`, a `prior` or `descriptors`; leave them out".to_owned()
         } else if is_parent || !axis.when.is_empty() {
-            "every experiment must exist at every level, so a fidelity has no `when` and is named in none".to_owned()
+            "every experiment must exist at every level, so a fidelity has no `when` and is named in none"
+                .to_owned()
         } else if targets.len() == MOST_FIDELITIES {
             format!("a study has at most {MOST_FIDELITIES} fidelity parameters")
         } else {
@@ -106,13 +113,17 @@ impl Space {
         for (parameter, target) in &self.target.coordinates {
             let (axis, used) = (&self.axes[*parameter], VALUES_USED[self.target.coordinates.len() - 1]);
             let mut values: Vec<Coordinate> = match axis.levels() {
-                Some(count) if count <= used.max(SHORT_LIST) => (0..count).map(|index| axis.level(index)).collect(),
+                Some(count) if count <= used.max(SHORT_LIST) => {
+                    (0..count).map(|index| axis.level(index)).collect()
+                }
                 _ => (0..used).map(|index| axis.quantile(index as f64 / (used - 1) as f64)).collect(),
             };
             values.dedup();
             values.retain(|value| value != target);
             values.insert(0, target.clone());
-            let extended = |start: &Vec<_>, value: &Coordinate| [start.clone(), vec![(*parameter, value.clone())]].concat();
+            let extended = |start: &Vec<_>, value: &Coordinate| {
+                [start.clone(), vec![(*parameter, value.clone())]].concat()
+            };
             grid = grid.iter().flat_map(|start| values.iter().map(|value| extended(start, value))).collect();
         }
         grid.into_iter().map(|coordinates| self.level(coordinates)).collect()
@@ -121,13 +132,15 @@ impl Space {
     /// The level that a key of a table of costs names.
     pub(crate) fn read_level(&self, key: &str) -> Result<Level, String> {
         let count = self.target.coordinates.len();
-        let parts: Vec<&str> = key.splitn(count, ',').map(|part| if count > 1 { part.trim() } else { part }).collect();
+        let parts: Vec<&str> =
+            key.splitn(count, ',').map(|part| if count > 1 { part.trim() } else { part }).collect();
         if parts.len() < count {
             return Err(format!("give the values of all {count} fidelity parameters, joined by commas"));
         }
         let read = |((parameter, _), part): (&(usize, Coordinate), &str)| {
             let axis = &self.axes[*parameter];
-            let number = part.parse().ok().filter(|number: &f64| number.is_finite() && axis.scale().is_some());
+            let number =
+                part.parse().ok().filter(|number: &f64| number.is_finite() && axis.scale().is_some());
             Ok((*parameter, axis.read_allowed(&number.map_or_else(|| part.into(), Value::Number))?))
         };
         Ok(self.level(self.target.coordinates.iter().zip(parts).map(read).collect::<Result<_, String>>()?))
@@ -155,7 +168,8 @@ impl Region<'_> {
         for (parameter, target) in &self.space.target.coordinates {
             fixed[*parameter].get_or_insert_with(|| target.clone());
         }
-        let named = |(axis, own): (&Axis, &Option<Coordinate>)| Some((axis.name.clone(), axis.value(own.as_ref()?)?));
+        let named =
+            |(axis, own): (&Axis, &Option<Coordinate>)| Some((axis.name.clone(), axis.value(own.as_ref()?)?));
         let params: Params = self.space.axes.iter().zip(&fixed).filter_map(named).collect();
         let shape = Shape::narrowed(self.space, &params).map_or_else(|_| self.shape.clone(), Arc::new);
         Self { space: self.space, shape }

@@ -90,7 +90,8 @@ impl Space {
         }
         let rules = Rules::new(&axes, &order, study.constraints.as_deref().unwrap_or_default())?;
         let names = axes.iter().map(|axis| axis.name.clone()).collect();
-        let (priors, targets) = (prior::define(&axes, &study.parameters)?, level::targets(&axes, &study.parameters)?);
+        let (priors, targets) =
+            (prior::define(&axes, &study.parameters)?, level::targets(&axes, &study.parameters)?);
         let (target, whole) = Default::default();
         let mut space = Self { axes, names, order, columns, spans, rules, priors, target, pool: None, whole };
         space.target = space.level(targets);

@@ -38,7 +38,8 @@ impl Pool {
             return Err(vec![FieldProblem::new("candidates", message)]);
         }
         let is_given = |(axis, parameter): (&Axis, &Parameter)| {
-            !axis.context && (parameter.fidelity.is_none() || rows.iter().any(|row| row.contains_key(&axis.name)))
+            !axis.context
+                && (parameter.fidelity.is_none() || rows.iter().any(|row| row.contains_key(&axis.name)))
         };
         let given: Vec<bool> = space.axes.iter().zip(&study.parameters).map(is_given).collect();
         if let Some(axis) = space.axes.iter().find(|axis| axis.when.iter().any(|(parent, _)| !given[*parent]))

@@ -58,7 +58,9 @@ impl Law {
         for (field, value) in [("mean", prior.mean), ("sd", prior.sd)] {
             match (value, is_normal) {
                 (None, true) => return Err((field, "a `normal` or a `log_normal` prior needs this; add it")),
-                (Some(_), false) => return Err((field, "only a `normal` or a `log_normal` has this; leave it out")),
+                (Some(_), false) => {
+                    return Err((field, "only a `normal` or a `log_normal` has this; leave it out"));
+                }
                 _ => {}
             }
         }
@@ -68,8 +70,14 @@ impl Law {
         if let Some(weights) = &prior.weights {
             let values = parameter.values.as_deref().unwrap_or_default();
             let total: f64 = weights.iter().sum();
-            if weights.len() != values.len() || !total.is_normal() || weights.iter().any(|weight| *weight < 0.0) {
-                return Err(("weights", "give one number for each of the parameter's `values`: none negative, not all zero"));
+            if weights.len() != values.len()
+                || !total.is_normal()
+                || weights.iter().any(|weight| *weight < 0.0)
+            {
+                return Err((
+                    "weights",
+                    "give one number for each of the parameter's `values`: none negative, not all zero",
+                ));
             }
             let mut by_level = vec![0.0; weights.len()];
             for (own, weight) in values.iter().flat_map(|value| axis.read(value)).zip(weights) {
@@ -84,14 +92,22 @@ impl Law {
             Domain::Numbers(scale) if of_log && scale.min <= 0.0 => {
                 Err(("type", "a prior on the logarithm needs `min` above zero; raise it"))
             }
-            Domain::Numbers(_) if sd <= 0.0 => Err(("sd", "must be above zero; to hold a value, use `fixed`")),
+            Domain::Numbers(_) if sd <= 0.0 => {
+                Err(("sd", "must be above zero; to hold a value, use `fixed`"))
+            }
             Domain::Numbers(scale) => {
                 let [low, high] = [scale.min, scale.max].map(|end| if of_log { end.ln() } else { end });
                 if (mean.clamp(low, high) - mean).abs() > 10.0 * sd {
-                    return Err(("mean", "lies over ten `sd` outside the bounds; for `log_normal`, give that of the logarithm"));
+                    return Err((
+                        "mean",
+                        "lies over ten `sd` outside the bounds; for `log_normal`, give that of the logarithm",
+                    ));
                 }
                 if scale.levels().is_none() && sd < 1e-4 * (high - low) {
-                    return Err(("sd", "is under a ten-thousandth of the range; narrow the bounds to some `sd` about the mean"));
+                    return Err((
+                        "sd",
+                        "is under a ten-thousandth of the range; narrow the bounds to some `sd` about the mean",
+                    ));
                 }
                 Ok(Some(Self::Normal { mean, sd, of_log }))
             }
@@ -101,7 +117,9 @@ impl Law {
     fn log_density(&self, axis: &Axis, own: &Coordinate) -> f64 {
         match (self, own) {
             (_, Coordinate::Inactive) => 0.0,
-            (Self::Weights(weights), _) => weights.get(axis.nearest_level(own) as usize).map_or(f64::NEG_INFINITY, |weight| weight.ln()),
+            (Self::Weights(weights), _) => {
+                weights.get(axis.nearest_level(own) as usize).map_or(f64::NEG_INFINITY, |weight| weight.ln())
+            }
             (Self::Normal { mean, sd, of_log }, _) => {
                 let value = own.as_number().unwrap_or(*mean);
                 let stretch = match (axis.scale().is_some_and(|scale| scale.log), of_log) {
@@ -117,7 +135,8 @@ impl Law {
 
 impl Prior {
     fn new(parameter: usize, axis: &Axis, law: Law) -> Self {
-        let logs = (0..CELLS).map(|cell| law.log_density(axis, &axis.quantile((cell as f64 + 0.5) / CELLS as f64)));
+        let logs =
+            (0..CELLS).map(|cell| law.log_density(axis, &axis.quantile((cell as f64 + 0.5) / CELLS as f64)));
         let logs: Vec<f64> = logs.map(|log| log.max(f64::MIN)).collect();
         let top = logs.iter().copied().fold(f64::MIN, f64::max);
         let mut sums: Vec<f64> = logs.iter().map(|log| (log - top).exp()).collect();
@@ -137,7 +156,8 @@ impl Space {
     }
 
     pub(crate) fn log_prior(&self, coordinates: &[Coordinate]) -> f64 {
-        let term = |prior: &Prior| prior.law.log_density(&self.axes[prior.parameter], &coordinates[prior.parameter]);
+        let term =
+            |prior: &Prior| prior.law.log_density(&self.axes[prior.parameter], &coordinates[prior.parameter]);
         self.priors.iter().map(term).sum()
     }
 

@@ -53,14 +53,26 @@ fn bill(trials: &[Trial]) -> f64 {
 fn every_strategy_keeps_the_budget_and_the_constraints_and_ends_at_the_target() {
     for kind in ["auto", "boca", "mf_ucb", "mf_sko", "mf_gibbon", "thompson"] {
         let constraints = ["a + b <= 1.2", "mesh == 'fine' or a <= 0.8"];
-        let mut lab = Lab::new(two_levels(json!({"max_cost": 75, "strategy": {"type": kind}, "constraints": constraints})));
+        let mut lab = Lab::new(two_levels(
+            json!({"max_cost": 75, "strategy": {"type": kind}, "constraints": constraints}),
+        ));
         let trials = spend(&mut lab, 2, flattering);
         assert!((66.0..=75.0).contains(&bill(&trials)), "{kind}: {}", bill(&trials));
-        assert!(is_fine(&trials.last().unwrap().params) && !trials.iter().all(|trial| is_fine(&trial.params)), "{kind}");
+        assert!(
+            is_fine(&trials.last().unwrap().params) && !trials.iter().all(|trial| is_fine(&trial.params)),
+            "{kind}"
+        );
         for params in trials.iter().map(|trial| &trial.params) {
-            assert!(number(params, "a") + number(params, "b") <= 1.2 + 1e-9 && (is_fine(params) || number(params, "a") <= 0.8));
+            assert!(
+                number(params, "a") + number(params, "b") <= 1.2 + 1e-9
+                    && (is_fine(params) || number(params, "a") <= 0.8)
+            );
         }
-        assert!(is_fine(&lab.winner().params) && bowl(&lab.winner().params) < 0.01, "{kind}: {:?}", lab.winner());
+        assert!(
+            is_fine(&lab.winner().params) && bowl(&lab.winner().params) < 0.01,
+            "{kind}: {:?}",
+            lab.winner()
+        );
         assert!(is_fine(&lab.best().best.predicted.unwrap().params));
     }
 }
@@ -72,14 +84,21 @@ fn a_cheap_result_is_never_recommended_and_predictions_default_to_the_target() {
     assert!(lab.best().numbers.is_empty() && lab.best().best.reason.contains("target fidelity"));
     lab.add(json!({"a": 0.9, "b": 0.6, "mesh": "fine"}), json!(1));
     assert_eq!(lab.best().numbers, [2]);
-    assert_eq!(lab.predict_at(json!({"a": 0.3, "b": 0.6})), lab.predict_at(json!({"a": 0.3, "b": 0.6, "mesh": "fine"})));
+    assert_eq!(
+        lab.predict_at(json!({"a": 0.3, "b": 0.6})),
+        lab.predict_at(json!({"a": 0.3, "b": 0.6, "mesh": "fine"}))
+    );
 }
 
 #[test]
 fn the_unit_of_cost_changes_no_decision() {
     let run = |unit: f64| {
         let costs = json!({"cost": {"coarse": unit, "fine": 8.0 * unit}, "strategy": {"type": "mf_gibbon"}});
-        Lab::new(two_levels(costs)).run(14, flattering).into_iter().map(|trial| trial.params).collect::<Vec<_>>()
+        Lab::new(two_levels(costs))
+            .run(14, flattering)
+            .into_iter()
+            .map(|trial| trial.params)
+            .collect::<Vec<_>>()
     };
     assert_eq!(run(1.0), run(1024.0));
 }
@@ -88,7 +107,11 @@ fn the_unit_of_cost_changes_no_decision() {
 fn with_only_the_target_the_bounds_are_plain_ucb() {
     let run = |kind: &str| {
         let only = json!({"cost": {"fine": 10}, "strategy": {"type": kind}});
-        Lab::new(two_levels(only)).run(8, flattering).into_iter().map(|trial| trial.params).collect::<Vec<_>>()
+        Lab::new(two_levels(only))
+            .run(8, flattering)
+            .into_iter()
+            .map(|trial| trial.params)
+            .collect::<Vec<_>>()
     };
     assert!(run("boca") == run("ucb") && run("mf_ucb") == run("ucb"));
 }
@@ -98,9 +121,19 @@ fn a_useless_level_gets_little_of_the_budget() {
     for kind in ["auto", "boca"] {
         let mut lab = Lab::new(two_levels(json!({"max_cost": 160, "strategy": {"type": kind}})));
         let noise = |params: &Params| (1e4 * bowl(params)).sin().abs() / 2.0;
-        let trials = spend(&mut lab, 1, |params| json!(if is_fine(params) { bowl(params) } else { noise(params) }));
+        let trials =
+            spend(&mut lab, 1, |params| json!(if is_fine(params) { bowl(params) } else { noise(params) }));
         assert!(trials.iter().filter(|trial| is_fine(&trial.params)).count() >= 13, "{kind}");
     }
+}
+
+#[test]
+fn a_level_on_another_scale_still_helps() {
+    let mut lab = Lab::new(two_levels(json!({"max_cost": 90})));
+    let trials = spend(&mut lab, 1, |params| {
+        json!(if is_fine(params) { bowl(params) } else { 500.0 + 30.0 * bowl(params) })
+    });
+    assert!(trials.len() > 18 && bowl(&lab.winner().params) < 1e-3, "{} {:?}", trials.len(), lab.winner());
 }
 
 #[test]
@@ -116,7 +149,10 @@ fn pending_trials_count_against_the_budget_and_cancelled_ones_do_not() {
 #[test]
 fn the_last_trial_of_max_trials_is_at_the_target() {
     let trials = spend(&mut Lab::new(two_levels(json!({"max_trials": 4}))), 4, flattering);
-    assert_eq!(trials.iter().map(|trial| is_fine(&trial.params)).collect::<Vec<_>>(), [false, false, false, true]);
+    assert_eq!(
+        trials.iter().map(|trial| is_fine(&trial.params)).collect::<Vec<_>>(),
+        [false, false, false, true]
+    );
 }
 
 #[test]
@@ -124,7 +160,8 @@ fn costs_are_learned_from_tells() {
     let fine_share = |coarse: f64| {
         let mut lab = Lab::new(with_levels(&[mesh()], json!({"max_cost": 1200})));
         let cost = |params: &Params| if is_fine(params) { 100.0 } else { coarse };
-        let trials = spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params)}, "cost": cost(params)}));
+        let trials =
+            spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params)}, "cost": cost(params)}));
         let spent: f64 = trials.iter().map(|trial| cost(&trial.params)).sum();
         assert!((1000.0..1230.0).contains(&spent), "{spent}");
         trials.iter().filter(|trial| is_fine(&trial.params)).count() as f64 / trials.len() as f64
@@ -139,17 +176,32 @@ fn several_continuous_fidelities_work_together() {
         json!({"name": "tolerance", "type": "float", "min": 1e-4, "max": 0.1, "log": true, "fidelity": {"target": 1e-4}}),
     ];
     let mut lab = Lab::new(with_levels(&levels, json!({"cost": "n / tolerance", "max_cost": 1e7})));
-    let trials = spend(&mut lab, 3, |params| json!(bowl(params) + number(params, "tolerance") * number(params, "a") + 0.1 / number(params, "n")));
+    let trials = spend(&mut lab, 3, |params| {
+        json!(bowl(params) + number(params, "tolerance") * number(params, "a") + 0.1 / number(params, "n"))
+    });
     let best = &lab.winner().params;
-    assert!(trials.len() > 10 && number(best, "n") == 200.0 && number(best, "tolerance") == 1e-4 && bowl(best) < 3e-3, "{best:?}");
+    assert!(
+        trials.len() > 10
+            && number(best, "n") == 200.0
+            && number(best, "tolerance") == 1e-4
+            && bowl(best) < 3e-3,
+        "{best:?}"
+    );
 }
 
 #[test]
 fn a_pool_offers_each_candidate_at_each_level() {
-    let rows: Vec<Value> = (0..49).map(|id| json!({"_id": id, "a": f64::from(id / 7) / 10.0, "b": f64::from(id % 7) / 10.0})).collect();
+    let rows: Vec<Value> = (0..49)
+        .map(|id| json!({"_id": id, "a": f64::from(id / 7) / 10.0, "b": f64::from(id % 7) / 10.0}))
+        .collect();
     let mut lab = Lab::new(two_levels(json!({"candidates": rows, "max_cost": 70})));
     let trials = spend(&mut lab, 1, flattering);
-    assert!(trials.iter().enumerate().all(|(index, trial)| trials[..index].iter().all(|other| other.params != trial.params)));
+    assert!(
+        trials
+            .iter()
+            .enumerate()
+            .all(|(index, trial)| trials[..index].iter().all(|other| other.params != trial.params))
+    );
     assert!(is_fine(&lab.winner().params) && bowl(&lab.winner().params) == 0.0);
     lab.edit(json!({"max_cost": 100}));
     let imposed = lab.try_ask(json!({"fixed": {"mesh": "coarse"}})).unwrap().trials.remove(0);
@@ -164,7 +216,8 @@ fn other_goals_use_cheap_levels_too() {
         json!([{"name": "y", "goal": "minimize"}, {"name": "z", "goal": "minimize"}]),
     ] {
         let mut lab = Lab::new(two_levels(json!({"outcomes": outcomes, "max_cost": 55})));
-        let trials = spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params), "z": params["a"]}}));
+        let trials =
+            spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params), "z": params["a"]}}));
         assert!(bill(&trials) <= 55.0 && trials.len() > 12, "{outcomes}: {}", trials.len());
     }
 }

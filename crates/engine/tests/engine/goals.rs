@@ -32,7 +32,9 @@ fn after(rounds: usize, definition: Value) -> Lab {
 
 #[test]
 fn learning_maps_better_than_random_points_and_recommends_nothing() {
-    let learn = |kind: &str| after(20, json!({"outcomes": [{"name": "y", "goal": "learn"}], "strategy": {"type": kind}}));
+    let learn = |kind: &str| {
+        after(20, json!({"outcomes": [{"name": "y", "goal": "learn"}], "strategy": {"type": kind}}))
+    };
     let lab = learn("auto");
     assert!(map_error(&lab) < 0.5 * map_error(&learn("random")));
     assert!(lab.best().numbers.is_empty());
@@ -41,22 +43,37 @@ fn learning_maps_better_than_random_points_and_recommends_nothing() {
 #[test]
 fn mixed_goals_serve_both_and_follow_their_weights() {
     let mixed = |weight: f64, kind: &str| {
-        let outcomes = json!([{"name": "y", "goal": "learn", "weight": weight}, {"name": "z", "goal": "maximize"}]);
+        let outcomes =
+            json!([{"name": "y", "goal": "learn", "weight": weight}, {"name": "z", "goal": "maximize"}]);
         after(22, json!({"outcomes": outcomes, "strategy": {"type": kind}}))
     };
     for kind in ["auto", "mps"] {
         let lab = mixed(1.0, kind);
-        assert!(map_error(&lab) < 0.03 && lab.winner().outcomes["z"] > -2e-3, "{kind}: {} {:?}", map_error(&lab), lab.winner());
+        assert!(
+            map_error(&lab) < 0.03 && lab.winner().outcomes["z"] > -2e-3,
+            "{kind}: {} {:?}",
+            map_error(&lab),
+            lab.winner()
+        );
     }
     assert!(map_error(&mixed(1e3, "auto")) < map_error(&mixed(1e-9, "auto")));
 }
 
 #[test]
 fn a_batch_for_a_map_is_spread_out_and_feasible() {
-    let mut lab = after(6, json!({"outcomes": [{"name": "y", "goal": "learn"}], "constraints": ["a + b <= 1"]}));
-    let batch: Vec<[f64; 2]> = lab.ask_for(json!({"count": 5})).iter().map(|trial| ["a", "b"].map(|name| number(&trial.params, name))).collect();
+    let mut lab =
+        after(6, json!({"outcomes": [{"name": "y", "goal": "learn"}], "constraints": ["a + b <= 1"]}));
+    let batch: Vec<[f64; 2]> = lab
+        .ask_for(json!({"count": 5}))
+        .iter()
+        .map(|trial| ["a", "b"].map(|name| number(&trial.params, name)))
+        .collect();
     for (index, [a, b]) in batch.iter().enumerate() {
-        assert!(a + b <= 1.0 + 1e-9 && batch[..index].iter().all(|other| (other[0] - a).hypot(other[1] - b) > 0.05), "{batch:?}");
+        assert!(
+            a + b <= 1.0 + 1e-9
+                && batch[..index].iter().all(|other| (other[0] - a).hypot(other[1] - b) > 0.05),
+            "{batch:?}"
+        );
     }
 }
 
@@ -64,10 +81,16 @@ fn a_batch_for_a_map_is_spread_out_and_feasible() {
 fn a_penalty_of_ones_own_steers_the_study() {
     let mut lab = Lab::new(json!({"outcomes": [{"name": "y", "goal": "learn"}]}));
     let error_on_the_right = |outlook: &Outlook| {
-        let errors = outlook.outcomes[0].truth.iter().zip(&outlook.outcomes[0].estimate).map(|(a, b)| (a - b).powi(2));
-        errors.zip(&outlook.points).filter(|(_, point)| number(point, "a") > 0.75).map(|(error, _)| error).sum::<f64>()
+        let errors =
+            outlook.outcomes[0].truth.iter().zip(&outlook.outcomes[0].estimate).map(|(a, b)| (a - b).powi(2));
+        errors
+            .zip(&outlook.points)
+            .filter(|(_, point)| number(point, "a") > 0.75)
+            .map(|(error, _)| error)
+            .sum::<f64>()
     };
-    let study = Study::new(lab.optimizer.study().definition().clone()).unwrap().with_penalty(error_on_the_right);
+    let study =
+        Study::new(lab.optimizer.study().definition().clone()).unwrap().with_penalty(error_on_the_right);
     lab.optimizer = Optimizer::new(Arc::new(study));
     let trials = lab.run(14, readings);
     assert!(trials[6..].iter().filter(|trial| number(&trial.params, "a") > 0.65).count() >= 6);
@@ -82,7 +105,11 @@ fn the_probability_above_a_plane_is_the_normal_tail_however_rare() {
         assert_eq!(lab.optimizer.region(&lab.fit()).unwrap().probability, None);
         lab.run(14, |params| json!(number(params, "a") + number(params, "b")));
         let (region, exact) = (lab.optimizer.region(&lab.fit()).unwrap(), cdf(-value / 2f64.sqrt()));
-        assert!((region.probability.unwrap() / exact - 1.0).abs() < 0.05, "{:?} against {exact}", region.probability);
+        assert!(
+            (region.probability.unwrap() / exact - 1.0).abs() < 0.05,
+            "{:?} against {exact}",
+            region.probability
+        );
         assert!(region.low.unwrap() < exact && exact < region.high.unwrap());
         assert!(region.samples.iter().all(|own| number(own, "a") + number(own, "b") > value - 0.2));
         let chance = |a: f64| lab.predict_at(json!({"a": a, "b": value / 2.0})).probability.unwrap();
@@ -93,10 +120,12 @@ fn the_probability_above_a_plane_is_the_normal_tail_however_rare() {
 #[test]
 fn faults_name_their_field() {
     let outcomes = |goals: &[Value]| {
-        let named = goals.iter().zip(["y", "z", "w"]).map(|(own, name)| with(json!({"name": name}), own.clone()));
+        let named =
+            goals.iter().zip(["y", "z", "w"]).map(|(own, name)| with(json!({"name": name}), own.clone()));
         json!({"outcomes": named.collect::<Vec<_>>()})
     };
-    let [learn, maximize, likelihood] = ["learn", "maximize", "log_likelihood"].map(|goal| json!({"goal": goal}));
+    let [learn, maximize, likelihood] =
+        ["learn", "maximize", "log_likelihood"].map(|goal| json!({"goal": goal}));
     for (definition, path) in [
         (outcomes(&[json!({"goal": "threshold"})]), "outcomes[0].value"),
         (outcomes(&[likelihood, maximize.clone()]), "outcomes[1].goal"),

@@ -22,7 +22,10 @@ fn bell(params: &Params, sd: f64) -> f64 {
 #[track_caller]
 fn assert_marginal(posterior: &Posterior, name: &str, mean: f64, sd: f64) {
     let marginal = &posterior.marginals[name];
-    assert!((marginal.mean.unwrap() - mean).abs() < 0.2 * sd && (marginal.sd.unwrap() / sd - 1.0).abs() < 0.15, "{marginal:?}");
+    assert!(
+        (marginal.mean.unwrap() - mean).abs() < 0.2 * sd && (marginal.sd.unwrap() / sd - 1.0).abs() < 0.15,
+        "{marginal:?}"
+    );
 }
 
 #[test]
@@ -34,10 +37,17 @@ fn each_strategy_finds_a_gaussian_and_its_evidence() {
         lab.run(15, |params| json!(bell(params, 0.08) - 700.0));
         let found = posterior(&lab);
         assert_marginal(&found, "a", 0.35, 0.08);
-        assert!((found.log_evidence.unwrap() + 700.0 - (TAU * 0.0064).ln()).abs() < 0.1, "{kind}: {:?}", found.log_evidence);
+        assert!(
+            (found.log_evidence.unwrap() + 700.0 - (TAU * 0.0064).ln()).abs() < 0.1,
+            "{kind}: {:?}",
+            found.log_evidence
+        );
         assert!(found.converged && found.samples.len() >= 1000, "{kind}: {}", found.reason);
         let marginal = &found.marginals["b"];
-        assert!((marginal.low.unwrap() - 0.443).abs() < 0.03 && (marginal.probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+        assert!(
+            (marginal.low.unwrap() - 0.443).abs() < 0.03
+                && (marginal.probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-9
+        );
     }
 }
 
@@ -55,7 +65,10 @@ fn impossible_points_get_no_mass_whether_told_by_state_or_by_a_stand_in() {
     for impossible in [json!("infeasible"), json!(-1e300)] {
         let mut lab = study(json!({}));
         let is_possible = |params: &Params| number(params, "a") < 0.48;
-        lab.run(30, |params| if is_possible(params) { json!(bell(params, 0.05)) } else { impossible.clone() });
+        lab.run(
+            30,
+            |params| if is_possible(params) { json!(bell(params, 0.05)) } else { impossible.clone() },
+        );
         let found = posterior(&lab);
         assert_marginal(&found, "a", 0.35, 0.05);
         assert!(found.samples.iter().filter(|params| !is_possible(params)).count() < 20);
@@ -91,7 +104,9 @@ fn without_results_the_posterior_is_the_prior() {
 #[test]
 fn samples_keep_to_an_equality() {
     let mut lab = study(json!({"parameters": floats(&["a", "b", "c"]), "constraints": ["a + b + c == 1"]}));
-    let log_likelihood = |params: &Params| -0.5 * ((number(params, "a") - 0.3).powi(2) + (number(params, "b") - 0.4).powi(2)) / 1e-4;
+    let log_likelihood = |params: &Params| {
+        -0.5 * ((number(params, "a") - 0.3).powi(2) + (number(params, "b") - 0.4).powi(2)) / 1e-4
+    };
     lab.run(22, |params| json!(log_likelihood(params)));
     let found = posterior(&lab);
     assert_marginal(&found, "c", 0.3, 0.01 * 2f64.sqrt());

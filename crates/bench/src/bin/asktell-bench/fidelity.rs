@@ -36,21 +36,35 @@ pub struct Fidelity {
 impl Fidelity {
     pub fn run(self) -> Result<()> {
         let usual = if self.harmful { &Levelled::HARMFUL[..] } else { &Levelled::HELPFUL };
-        let names = if self.problems.is_empty() { usual.to_vec() } else { self.problems.iter().map(String::as_str).collect() };
+        let names = if self.problems.is_empty() {
+            usual.to_vec()
+        } else {
+            self.problems.iter().map(String::as_str).collect()
+        };
         let mut ratios = vec![Vec::new(); self.strategies.len()];
         for name in names {
             let problem = Levelled::named(name, self.data.as_deref())?;
             let mut single = self.traces(&problem, problem.single(), Campaign::new)?;
             let goal = log_regret(&problem, &mut single, problem.budget as f64)?;
-            let needed = cost_to_reach(&problem, &mut single, goal, problem.budget as f64)?.expect("it reached its own result");
-            println!("{name}: one fidelity ends at log regret {goal:.2}, first reached at cost {needed}; the maximum is {:.5}", problem.best);
+            let needed = cost_to_reach(&problem, &mut single, goal, problem.budget as f64)?
+                .expect("it reached its own result");
+            println!(
+                "{name}: one fidelity ends at log regret {goal:.2}, first reached at cost {needed}; the maximum is {:.5}",
+                problem.best
+            );
             self.describe("single", &problem, &mut single, needed)?;
             for (strategy, ratios) in self.strategies.iter().zip(&mut ratios) {
-                let definition = StudyDefinition { strategy: serde_json::from_value(json!({"type": strategy}))?, ..problem.definition.clone() };
-                let mut traces = self.traces(&problem, definition, |definition| self.runs.study.campaign(definition))?;
+                let definition = StudyDefinition {
+                    strategy: serde_json::from_value(json!({"type": strategy}))?,
+                    ..problem.definition.clone()
+                };
+                let mut traces =
+                    self.traces(&problem, definition, |definition| self.runs.study.campaign(definition))?;
                 let cost = cost_to_reach(&problem, &mut traces, goal, PATIENCE * needed)?;
                 ratios.push(cost.map_or(2.0, |cost| cost / needed));
-                let label = cost.map_or(format!("{strategy}: not reached"), |cost| format!("{strategy}: ratio {:.2}", cost / needed));
+                let label = cost.map_or(format!("{strategy}: not reached"), |cost| {
+                    format!("{strategy}: ratio {:.2}", cost / needed)
+                });
                 self.describe(&label, &problem, &mut traces, cost.unwrap_or(PATIENCE * needed))?;
             }
         }
@@ -60,16 +74,27 @@ impl Fidelity {
         Ok(())
     }
 
-    fn traces<'a>(&self, problem: &'a Levelled, definition: StudyDefinition, open: impl Fn(StudyDefinition) -> Result<Campaign>) -> Result<Vec<Trace<'a>>> {
-        self.runs.seeds().map(|seed| Ok(problem.trace(open(StudyDefinition { seed: Some(seed), ..definition.clone() })?))).collect()
+    fn traces<'a>(
+        &self,
+        problem: &'a Levelled,
+        definition: StudyDefinition,
+        open: impl Fn(StudyDefinition) -> Result<Campaign>,
+    ) -> Result<Vec<Trace<'a>>> {
+        self.runs
+            .seeds()
+            .map(|seed| Ok(problem.trace(open(StudyDefinition { seed: Some(seed), ..definition.clone() })?)))
+            .collect()
     }
 
     fn describe(&self, label: &str, problem: &Levelled, traces: &mut [Trace], cost: f64) -> Result<()> {
         let bests: Vec<f64> = traces.iter_mut().map(|trace| trace.best_by(cost)).collect::<Result<_>>()?;
         let trials = mean(traces.iter().map(|trace| trace.steps.len() as f64));
         let step = 1e3 * mean(traces.iter().map(|trace| trace.campaign.elapsed.as_secs_f64())) / trials;
-        let (regret, worst) = (log_regret(problem, traces, cost)?, bests.into_iter().fold(f64::MAX, f64::min));
-        print!("  {label}; at cost {cost}: log regret {regret:.2}, worst seed {worst:.5}, {trials:.0} trials, {step:.0} ms each");
+        let (regret, worst) =
+            (log_regret(problem, traces, cost)?, bests.into_iter().fold(f64::MAX, f64::min));
+        print!(
+            "  {label}; at cost {cost}: log regret {regret:.2}, worst seed {worst:.5}, {trials:.0} trials, {step:.0} ms each"
+        );
         for cost in &self.at {
             print!("; {:.2} at {cost}", log_regret(problem, traces, *cost)?);
         }

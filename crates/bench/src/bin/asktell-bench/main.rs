@@ -9,15 +9,15 @@ mod evaluate;
 mod fidelity;
 mod infeasible;
 mod mixed;
-mod posterior;
-mod threshold;
 mod paths;
 mod pools;
+mod posterior;
 mod prefer;
 mod record;
 mod runs;
 mod scale;
 mod spaces;
+mod threshold;
 mod transfer;
 mod yield_cost;
 

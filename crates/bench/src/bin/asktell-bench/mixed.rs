@@ -22,6 +22,9 @@ pub struct Mixed {
     data: Option<PathBuf>,
     #[arg(long, value_delimiter = ',', default_value = "auto,mps,random,learning,ei")]
     methods: Vec<String>,
+    /// How many experiments the replay gets; the simulated lab, with twice the parameters, gets half as many again.
+    #[arg(long, default_value = "20")]
+    budget: usize,
     #[command(flatten)]
     runs: Runs,
 }
@@ -36,15 +39,24 @@ struct Task {
 
 impl Mixed {
     pub fn run(self) -> Result<()> {
-        for task in std::iter::once(Task::simulated()).chain(self.data.as_deref().map(Task::replay)) {
+        for task in std::iter::once(Task::simulated(self.budget * 3 / 2))
+            .chain(self.data.as_deref().map(|data| Task::replay(data, self.budget)))
+        {
             let task = task?;
-            println!("{}, after {} experiments: penalty ± standard error = maps + regret", task.definition.name, task.budget);
-            let results = self.runs.each(&self.methods, |method, seed| self.penalties(&task, method, seed))?;
+            println!(
+                "{}, after {} experiments: penalty ± standard error = maps + regret",
+                task.definition.name, task.budget
+            );
+            let results =
+                self.runs.each(&self.methods, |method, seed| self.penalties(&task, method, seed))?;
             for (method, runs) in self.methods.iter().zip(results) {
                 let [maps, regret, step] = [0, 1, 2].map(|part| mean(runs.iter().map(|run| run[part])));
                 let variance = mean(runs.iter().map(|run| (run[0] + run[1] - maps - regret).powi(2)));
                 let error = (variance / (runs.len() - 1) as f64).sqrt();
-                println!("  {method:9} {:.4} ± {error:.4} = {maps:.4} + {regret:.4}; {step:.0} ms a step", maps + regret);
+                println!(
+                    "  {method:9} {:.4} ± {error:.4} = {maps:.4} + {regret:.4}; {step:.0} ms a step",
+                    maps + regret
+                );
             }
         }
         Ok(())
@@ -56,20 +68,28 @@ impl Mixed {
         match method {
             "learning" | "ei" => {
                 let dropped = if method == "ei" { Goal::Learn } else { Goal::Maximize };
-                definition.outcomes.iter_mut().for_each(|outcome| outcome.goal = outcome.goal.filter(|goal| *goal != dropped));
+                definition
+                    .outcomes
+                    .iter_mut()
+                    .for_each(|outcome| outcome.goal = outcome.goal.filter(|goal| *goal != dropped));
             }
             _ => definition.strategy = serde_json::from_value(json!({"type": method}))?,
         }
         let (mut campaign, mut lab) = (self.runs.study.campaign(definition)?, MuseLab::new(seed));
         let trials = campaign.run(task.budget, Schedule::SEQUENTIAL, |params| {
-            lab.measure(params).map_or_else(|| task.truth(params), |readings| readings.into_values().collect())
+            lab.measure(params)
+                .map_or_else(|| task.truth(params), |readings| readings.into_values().collect())
         })?;
         let points: Vec<Params> = task.truths.iter().map(|(params, _)| params.clone()).collect();
-        let predicted = campaign.optimizer.predict(&campaign.current_fit(), &points).map_err(|faults| anyhow!("{faults:?}"))?;
+        let predicted = campaign
+            .optimizer
+            .predict(&campaign.current_fit(), &points)
+            .map_err(|faults| anyhow!("{faults:?}"))?;
         let last = task.definition.outcomes.len() - 1;
         let error = |outcome: usize| {
             let pairs = task.truths.iter().zip(&predicted.predictions);
-            mean(pairs.map(|((_, truth), predictions)| (predictions[outcome].mean - truth[outcome]).powi(2))) / task.variance(outcome)
+            mean(pairs.map(|((_, truth), predictions)| (predictions[outcome].mean - truth[outcome]).powi(2)))
+                / task.variance(outcome)
         };
         let found = trials.iter().map(|trial| task.truth(&trial.params)[last]).fold(f64::MIN, f64::max);
         let step = 1e3 * campaign.elapsed.as_secs_f64() / task.budget as f64;
@@ -78,26 +98,35 @@ impl Mixed {
 }
 
 impl Task {
-    fn simulated() -> Result<Self> {
+    fn simulated(budget: usize) -> Result<Self> {
         let definition = MuseLab::definition();
         let space = Space::new(&definition).ok().context("a valid space")?;
-        let (region, rng) = (space.region(&Params::new()).ok().context("a space is never empty")?, &mut Rng::seed_from_u64(0));
+        let (region, rng) = (
+            space.region(&Params::new()).ok().context("a space is never empty")?,
+            &mut Rng::seed_from_u64(0),
+        );
         let truth = |params: &Params| MuseLab::truth(params).expect("settings of the lab");
-        let judged = (0..JUDGED).map(|_| space.params(&region.sample(rng))).map(|params| (params.clone(), truth(&params).to_vec()));
+        let judged = (0..JUDGED)
+            .map(|_| space.params(&region.sample(rng)))
+            .map(|params| (params.clone(), truth(&params).to_vec()));
         let truths = judged.collect();
         // Conductivity has one peak, which random steps climb.
         let mut peak = (f64::MIN, region.centre(rng));
         for radius in (0..3000).map(|step| 0.3 / f64::from(1 << (step % 7))) {
-            let moved = region.perturb(&peak.1, radius, rng).map(|point| (truth(&space.params(&point))[2], point));
+            let moved =
+                region.perturb(&peak.1, radius, rng).map(|point| (truth(&space.params(&point))[2], point));
             peak = moved.filter(|moved| moved.0 > peak.0).unwrap_or(peak);
         }
-        Ok(Self { definition, budget: 30, truths, best: peak.0 })
+        Ok(Self { definition, budget, truths, best: peak.0 })
     }
 
     /// Each formulation that was measured at both -30 °C and 20 °C, with the means of its replicates.
-    fn replay(folder: &Path) -> Result<Self> {
+    fn replay(folder: &Path, budget: usize) -> Result<Self> {
         let path = folder.join("electrolyte_hte.tsv");
-        let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_path(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(b'\t')
+            .from_path(&path)
+            .with_context(|| format!("cannot read {}", path.display()))?;
         let mut readings: IndexMap<[u64; 2], [Vec<f64>; 2]> = IndexMap::new();
         for row in reader.deserialize() {
             let [_, kelvin, ratio, molality, conductivity]: [f64; 5] = row?;
@@ -106,7 +135,11 @@ impl Task {
             }
         }
         let row = |(key, outcomes): ([u64; 2], [Vec<f64>; 2])| {
-            let params = ["r", "c"].map(str::to_owned).into_iter().zip(key.map(|bits| f64::from_bits(bits).into())).collect();
+            let params = ["r", "c"]
+                .map(str::to_owned)
+                .into_iter()
+                .zip(key.map(|bits| f64::from_bits(bits).into()))
+                .collect();
             outcomes.iter().all(|own| !own.is_empty()).then(|| (params, outcomes.map(mean).to_vec()))
         };
         let truths: Vec<(Params, Vec<f64>)> = readings.into_iter().filter_map(row).collect();
@@ -116,11 +149,18 @@ impl Task {
             "candidates": truths.iter().map(|(params, _)| params).collect::<Vec<_>>(),
             "outcomes": [{"name": "cold", "goal": "learn"}, {"name": "warm", "goal": "maximize"}],
         }))?;
-        Ok(Self { definition, budget: 15, best: truths.iter().map(|(_, truth)| truth[1]).fold(f64::MIN, f64::max), truths })
+        Ok(Self {
+            definition,
+            budget,
+            best: truths.iter().map(|(_, truth)| truth[1]).fold(f64::MIN, f64::max),
+            truths,
+        })
     }
 
     fn truth(&self, params: &Params) -> Vec<f64> {
-        let listed = || self.truths.iter().find(|(own, _)| own == params).expect("the settings are a candidate").1.clone();
+        let listed = || {
+            self.truths.iter().find(|(own, _)| own == params).expect("the settings are a candidate").1.clone()
+        };
         MuseLab::truth(params).map_or_else(listed, Vec::from)
     }
 

@@ -30,7 +30,10 @@ fn overload(first: f64, second: f64) -> f64 {
 fn failure_probability() -> f64 {
     const NODES: usize = 6000;
     let nodes = (0..NODES).map(|index| 3.0 * (index as f64 + 0.5) / NODES as f64);
-    2.0 * cdf(-3.0) + nodes.map(|across| 4.0 * pdf(across) * cdf(-3.0 - 0.2 * across * across) * 3.0 / NODES as f64).sum::<f64>()
+    2.0 * cdf(-3.0)
+        + nodes
+            .map(|across| 4.0 * pdf(across) * cdf(-3.0 - 0.2 * across * across) * 3.0 / NODES as f64)
+            .sum::<f64>()
 }
 
 impl Threshold {
@@ -50,7 +53,10 @@ impl Threshold {
         })?;
         let runs = &regions[0];
         let errors = || runs.iter().map(|run| run.0.abs());
-        println!("the probability is {truth:.4e}; errors in %: {:.1?}", runs.iter().map(|run| run.0).collect::<Vec<_>>());
+        println!(
+            "the probability is {truth:.4e}; errors in %: {:.1?}",
+            runs.iter().map(|run| run.0).collect::<Vec<_>>()
+        );
         println!(
             "median {:.2}%, worst {:.2}%, median stated sd {:.2}%, inside the 95% interval {} of {}, {:.0} ms a step",
             median(errors()),

@@ -4,17 +4,18 @@ use asktell_model::normal::cdf;
 use asktell_model::{Pair, Surrogate};
 
 use super::*;
+use crate::criteria::Worth;
 use crate::criteria::learn::{ErrorFall, variance_fall};
 use crate::criteria::max_value::Maxima;
 use crate::criteria::posterior::{Masses, divergence, expected_divergence, log_variance};
 use crate::criteria::sur::{fall, log_doubt};
-use crate::criteria::Worth;
 
 #[track_caller]
 fn assert_gradient(score: &mut dyn Score, x: &[f64]) {
     let mut gradient = vec![0.0; x.len()];
     let value = score.add_gradient(x, &mut gradient);
-    let mut moved = |step: f64| score.values(&Features::from_rows(x.len(), [[&[x[0] + step], &x[1..]].concat()]))[0];
+    let mut moved =
+        |step: f64| score.values(&Features::from_rows(x.len(), [[&[x[0] + step], &x[1..]].concat()]))[0];
     assert_close(value, moved(0.0), 1e-6);
     assert_close(gradient[0], (moved(1e-6) - moved(-1e-6)) / 2e-6, 5e-3);
 }
@@ -28,11 +29,25 @@ fn with_study(fields: Value, visit: impl FnOnce(&Situation)) {
     for (number, (x, y)) in (1..).zip([(0.1, -0.4), (0.4, 0.5), (0.45, 0.6), (0.65, 0.1), (0.95, -1.0)]) {
         let params = from_value(json!({"x0": x, "level": 1 + number % 2})).unwrap();
         let outcomes = from_value(json!({"y": y, "z": y})).unwrap();
-        optimizer.record(&Trial { number, params, outcomes, state: TrialState::Completed, ..Trial::default() });
+        optimizer.record(&Trial {
+            number,
+            params,
+            outcomes,
+            state: TrialState::Completed,
+            ..Trial::default()
+        });
     }
     let models = &optimizer.steering_models(&optimizer.fit(None, Horizon::Now));
     let (region, history) = (&study.whole_region(), &optimizer.history);
-    let situation = Situation { study: &study, history, region, pending: &[], settled: models, models, leaders: Vec::new() };
+    let situation = Situation {
+        study: &study,
+        history,
+        region,
+        pending: &[],
+        settled: models,
+        models,
+        leaders: Vec::new(),
+    };
     visit(&situation.ranked(&mut rng()));
 }
 
@@ -48,26 +63,38 @@ fn gradients_agree_with_finite_differences() {
         (&likelihood, "auto"),
         (&likelihood, "ev"),
     ] {
-        with_study(json!({"parameters": parameters, "outcomes": outcomes, "strategy": {"type": kind}}), |situation| {
-            let mut score = crate::criteria::prepare(situation, &mut rng()).score;
-            [0.02, 0.25, 0.55, 0.8].into_iter().for_each(|x| assert_gradient(score.as_mut(), &[x]));
-        });
+        with_study(
+            json!({"parameters": parameters, "outcomes": outcomes, "strategy": {"type": kind}}),
+            |situation| {
+                let mut score = crate::criteria::prepare(situation, &mut rng()).score;
+                [0.02, 0.25, 0.55, 0.8].into_iter().for_each(|x| assert_gradient(score.as_mut(), &[x]));
+            },
+        );
     }
     let level = json!({"name": "level", "type": "int", "min": 1, "max": 2, "fidelity": {"target": 2}});
     for kind in ["auto", "mf_sko", "mf_gibbon"] {
-        with_study(json!({"parameters": [floats(1, json!({}))[0], level], "strategy": {"type": kind}}), |situation| {
-            let (worth, cheap) = (Worth::new(situation, &mut rng()).unwrap(), &situation.study.tariff().levels[1]);
-            for x in [0.02, 0.25, 0.55, 0.8] {
-                assert_gradient(worth.level_score(situation.process().unwrap(), cheap).as_mut(), &[x, 1.0]);
-                assert_gradient(worth.target_score(situation).as_mut(), &[x, 1.0]);
-            }
-        });
+        with_study(
+            json!({"parameters": [floats(1, json!({}))[0], level], "strategy": {"type": kind}}),
+            |situation| {
+                let (worth, cheap) =
+                    (Worth::new(situation, &mut rng()).unwrap(), &situation.study.tariff().levels[1]);
+                for x in [0.02, 0.25, 0.55, 0.8] {
+                    assert_gradient(
+                        worth.level_score(situation.process().unwrap(), cheap).as_mut(),
+                        &[x, 1.0],
+                    );
+                    assert_gradient(worth.target_score(situation).as_mut(), &[x, 1.0]);
+                }
+            },
+        );
     }
 }
 
 #[test]
 fn sur_matches_published_values_and_sampled_doubt() {
-    let left = |margin: f64, resolved: f64| log_doubt(margin).exp() * (1.0 - fall(margin, log_doubt(margin), resolved).0);
+    let left = |margin: f64, resolved: f64| {
+        log_doubt(margin).exp() * (1.0 - fall(margin, log_doubt(margin), resolved).0)
+    };
     assert_close(left(0.375, 0.25), 0.193159, 1e-6);
     assert_close(left(0.375, 1.0), 0.0, 1e-5);
     assert_mean(left(-1.3, 0.6), 0.0, |rng| {
@@ -88,7 +115,8 @@ fn ned_matches_nested_sampling() {
         let (process, grid) = (situation.process().unwrap(), points(&[0.0, 0.25, 0.5, 0.8]));
         let mean_divergence = |process: &asktell_model::Gp, count: usize, rng: &mut Rng| {
             let (draws, means) = (process.joint(&grid).samples(count, rng), process.means(&grid));
-            draws.iter().map(|draw| divergence(&Masses::from_logs(draw), means.iter().copied())).sum::<f64>() / count as f64
+            draws.iter().map(|draw| divergence(&Masses::from_logs(draw), means.iter().copied())).sum::<f64>()
+                / count as f64
         };
         let (rng, x) = (&mut rng(), points(&[0.25]));
         let belief = process.predict(&x)[0];
@@ -101,17 +129,26 @@ fn ned_matches_nested_sampling() {
         assert!(nested > 0.2);
         assert_close(value_at(score.as_mut(), 0.25).exp(), nested, 0.04);
     });
-    assert_close(divergence(&Masses::from_logs(&[0.0, 0.0]), [5.0, 5.0 + 3f64.ln()].into_iter()), 0.5 * (4.0f64 / 3.0).ln(), 1e-12);
+    assert_close(
+        divergence(&Masses::from_logs(&[0.0, 0.0]), [5.0, 5.0 + 3f64.ln()].into_iter()),
+        0.5 * (4.0f64 / 3.0).ln(),
+        1e-12,
+    );
 }
 
 #[test]
 fn an_estimation_term_averages_to_the_variance_that_a_refit_removes() {
     with_situation(json!({"type": "auto"}), 0.3, |situation| {
         let (process, grid) = (situation.process().unwrap(), points(&[0.0, 0.2, 0.3, 0.8]));
-        let variance = |beliefs: Vec<Normal>| beliefs.iter().map(|belief| belief.sd.powi(2) / 4.0).sum::<f64>();
+        let variance =
+            |beliefs: Vec<Normal>| beliefs.iter().map(|belief| belief.sd.powi(2) / 4.0).sum::<f64>();
         let refitted = process.observing(&points(&[0.25]), &[0.0], &[0.09]);
         let removed = variance(process.predict(&grid)) - variance(refitted.predict(&grid));
-        assert_close(value_at(variance_fall(process.joint(&grid), vec![0.25; 4]).as_mut(), 0.25), removed, 1e-6);
+        assert_close(
+            value_at(variance_fall(process.joint(&grid), vec![0.25; 4]).as_mut(), 0.25),
+            removed,
+            1e-6,
+        );
         let mut drawn = ErrorFall::new(process.joint(&grid), vec![0.25; 4], 3000, &mut rng());
         assert_close(value_at(&mut drawn, 0.25) / removed, 1.0, 0.1);
     });
@@ -125,7 +162,10 @@ fn mps_without_an_estimation_term_is_thompson_sampling() {
         let rng = &mut rng();
         for _ in 0..10 {
             let drawn = situation.process().unwrap().path(&mut rng.clone()).values(&grid);
-            assert_eq!(top(crate::criteria::learn::regret_terms(situation, 0, 1.0, Some(1), rng).values(&grid)), top(drawn));
+            assert_eq!(
+                top(crate::criteria::learn::regret_terms(situation, 0, 1.0, Some(1), rng).values(&grid)),
+                top(drawn)
+            );
         }
     });
 }

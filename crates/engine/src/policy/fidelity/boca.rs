@@ -17,7 +17,9 @@ impl Batch<'_> {
         let process = models.outcomes[study.objectives().next()?].as_ref()?.surrogate.process()?;
         let features = study.space().features([settings]);
         let (x, kernel) = (features.row(0), process.kernel());
-        let gap = |level: &crate::space::Level| (1.0 - kernel.correlation(x, &level.row(x)).powi(2)).max(0.0).sqrt();
+        let gap = |level: &crate::space::Level| {
+            (1.0 - kernel.correlation(x, &level.row(x)).powi(2)).max(0.0).sqrt()
+        };
         let widest = ladder.rungs.iter().map(|rung| gap(rung.level)).fold(0.0, f64::max);
         let width = study.options().beta.unwrap_or(BETA).sqrt();
         let scale = factor(&ladder.climbs) * kernel.variance(x).sqrt();

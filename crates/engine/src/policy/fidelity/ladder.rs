@@ -1,12 +1,15 @@
 //! The levels that are cheaper than the target, and how much they may be used.
 
-use crate::knob;
 use crate::policy::Batch;
 use crate::space::{Level, Point, Region, Rng};
 
 /// Every trial is taken to cost this share of the target's more than it does. Otherwise a level that is
 /// almost free would be asked for thousands of times.
-fn overhead() -> f64 { knob("OVERHEAD", 0.02) }
+const OVERHEAD: f64 = 0.02;
+/// A level is not used below the first correlation with the target, and is fully trusted above the second.
+const TRUSTED: (f64, f64) = (0.7, 0.98);
+/// Fully trusted levels may cost this many trials at the target between two such trials.
+const LONGEST_STREAK: f64 = 2.0;
 /// A level that costs more than this share of the target is not worth a detour.
 const DEAREST: f64 = 0.9;
 /// Which levels are feasible is judged on this many settings.
@@ -38,28 +41,45 @@ pub(super) struct Offer<'a> {
 }
 
 fn share(cost: f64, target_cost: f64) -> f64 {
-    (cost / target_cost + overhead()) / (1.0 + overhead())
+    (cost / target_cost + OVERHEAD) / (1.0 + OVERHEAD)
 }
 
 impl<'a> Ladder<'a> {
-    pub fn new<'b: 'a>(batch: &Batch<'b>, region: &'a Region<'a>, target: &'a Region<'a>, rng: &mut Rng) -> Self {
+    pub fn new<'b: 'a>(
+        batch: &Batch<'b>,
+        region: &'a Region<'a>,
+        target: &'a Region<'a>,
+        rng: &mut Rng,
+    ) -> Self {
         let (study, space) = (&batch.optimizer.study, batch.optimizer.study.space());
         let probes: Vec<Point> = (0..PROBES).map(|_| target.sample(rng)).collect();
         let rung = |level: &'a Level| {
-            let (probe, point) = probes.iter().map(|probe| (probe, level.of(probe))).find(|(_, point)| region.contains(point))?;
+            let (probe, point) = probes
+                .iter()
+                .map(|probe| (probe, level.of(probe)))
+                .find(|(_, point)| region.contains(point))?;
             let features = space.features([probe, &point]);
             let models = batch.settled.iter().flat_map(|models| models.outcomes.iter().flatten());
             let processes = models.filter_map(|model| model.surrogate.process());
-            let kinship = processes.map(|process| process.kernel().correlation(features.row(0), features.row(1)));
-            Some(Rung { level, share: share(batch.cost(&point), batch.cost(probe)), kinship: kinship.fold(1.0, f64::min) })
+            let kinship =
+                processes.map(|process| process.kernel().correlation(features.row(0), features.row(1)));
+            let is_useless =
+                batch.relations.iter().any(|relation| relation.level == level && relation.is_useless);
+            let kinship = if is_useless { 0.0 } else { kinship.fold(1.0, f64::min) };
+            Some(Rung { level, share: share(batch.cost(&point), batch.cost(probe)), kinship })
         };
-        let mut rungs: Vec<Rung> = study.tariff().levels.iter().filter_map(rung).filter(|rung| rung.share < DEAREST).collect();
+        let mut rungs: Vec<Rung> =
+            study.tariff().levels.iter().filter_map(rung).filter(|rung| rung.share < DEAREST).collect();
         rungs.sort_by(|a, b| a.share.total_cmp(&b.share));
 
         let target_cost = probes.iter().map(|probe| batch.cost(probe)).sum::<f64>() / PROBES as f64;
-        let billed = batch.costs.iter().flat_map(|costs| &costs.bills).map(|(record, cost)| (&record.point, *cost));
-        let chosen = batch.pending[batch.pending.len() - batch.chosen.len()..].iter().map(|point| (point, batch.cost(point)));
-        let climb = |(point, cost): (&Point, f64)| (!space.target().holds(point)).then(|| share(cost, target_cost));
+        let billed =
+            batch.costs.iter().flat_map(|costs| &costs.bills).map(|(record, cost)| (&record.point, *cost));
+        let chosen = batch.pending[batch.pending.len() - batch.chosen.len()..]
+            .iter()
+            .map(|point| (point, batch.cost(point)));
+        let climb =
+            |(point, cost): (&Point, f64)| (!space.target().holds(point)).then(|| share(cost, target_cost));
         Self { region, target, rungs, climbs: billed.chain(chosen).map(climb).collect() }
     }
 
@@ -67,25 +87,33 @@ impl<'a> Ladder<'a> {
         self.climbs.iter().filter(|climb| climb.is_none()).count()
     }
 
+    /// No level is close enough to the target to be of use.
+    pub fn is_spurned(&self) -> bool {
+        self.rungs.iter().all(|rung| rung.kinship <= TRUSTED.0)
+    }
+
     /// Whether the level may be used again before the next trial at the target. The closer it has proved to
     /// be, the more it may cost in between, so a useless one wastes little and the best is confirmed in time.
     pub fn allows(&self, rung: &Rung) -> bool {
-        let trust = ((rung.kinship - knob("K0", 0.7)) / (knob("K1", 0.98) - knob("K0", 0.7))).clamp(0.0, 1.0);
+        let trust = ((rung.kinship - TRUSTED.0) / (TRUSTED.1 - TRUSTED.0)).clamp(0.0, 1.0);
         let streak: f64 = self.climbs.iter().rev().map_while(|climb| *climb).sum();
-        trust > 0.0 && streak < knob("STREAK", 2.0) * trust * trust
+        trust > 0.0 && streak < LONGEST_STREAK * trust * trust
     }
 
     /// The settings at `level`, if that can be suggested and leaves enough to confirm them at the target.
     pub fn offer(&self, batch: &Batch, level: &'a Level, settings: &Point) -> Option<Offer<'a>> {
         let point = level.of(settings);
-        let is_open = self.region.contains(&point) && !batch.is_spoken_for(&point) && batch.affords(&[&point, settings]);
+        let is_open = self.region.contains(&point)
+            && !batch.is_spoken_for(&point)
+            && batch.affords(&[&point, settings]);
         is_open.then(|| Offer { level, share: share(batch.cost(&point), batch.cost(settings)), point })
     }
 
     /// The settings at each level that is allowed and likely to work, from the cheapest up.
     pub fn offers(&self, batch: &Batch, settings: &Point) -> Vec<Offer<'a>> {
         let allowed = self.rungs.iter().filter(|rung| self.allows(rung));
-        let mut offers: Vec<Offer> = allowed.filter_map(|rung| self.offer(batch, rung.level, settings)).collect();
+        let mut offers: Vec<Offer> =
+            allowed.filter_map(|rung| self.offer(batch, rung.level, settings)).collect();
         if let Some(feasibility) = batch.settled.as_ref().and_then(|models| models.feasibility.as_ref()) {
             let features = self.region.space().features(offers.iter().map(|offer| &offer.point));
             let mut chances = feasibility.log_chance().values(&features).into_iter();

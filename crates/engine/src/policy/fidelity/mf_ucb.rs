@@ -32,10 +32,13 @@ impl Batch<'_> {
         let stages = stages(ladder, space.target(), joint);
         let gap = widest_gap(&stages);
         if let Some(point) = self.gap_check(ladder, &stages, gap) {
-            return Some(self.at_level(point, "A check of the gap between two levels, after a surprise (MF-GP-UCB)."));
+            return Some(
+                self.at_level(point, "A check of the gap between two levels, after a surprise (MF-GP-UCB)."),
+            );
         }
         let (width, best) = (study.options().beta.unwrap_or(BETA).sqrt(), situation.leaders.first()?.mean);
-        let surrogates = stages.iter().map(|stage| Arc::new(stage.process.clone()) as Arc<dyn Surrogate>).collect();
+        let surrogates =
+            stages.iter().map(|stage| Arc::new(stage.process.clone()) as Arc<dyn Surrogate>).collect();
         let mut score = self.walled(within_limits(study, &models));
         score.push(Box::new(Marginal::new(surrogates, move |beliefs: &[Normal], slopes: &mut [Normal]| {
             let (tightest, bound) = tightest_bound(beliefs, width, gap);
@@ -44,23 +47,35 @@ impl Batch<'_> {
             slopes[tightest] = Normal { mean: slope / gain, sd: width * slope / gain };
             gain.ln()
         })));
-        let settings = maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
+        let settings =
+            maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
 
         let features = space.features([&settings]);
-        let (low, high) = joint.targets().iter().fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(*own), high.max(*own)));
+        let (low, high) = joint
+            .targets()
+            .iter()
+            .fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(*own), high.max(*own)));
         let offers = ladder.offers(self, &settings);
         let cheaper = stages.windows(2).enumerate().find_map(|(index, pair)| {
-            let stays = joint.inputs().rows().map(|x| stages[..=index].iter().any(|stage| stage.level.distance(x) == 0.0));
+            let stays = joint
+                .inputs()
+                .rows()
+                .map(|x| stages[..=index].iter().any(|stage| stage.level.distance(x) == 0.0));
             let threshold = FIRST_THRESHOLD * (high - low) * raised(stays, pair[1].share / pair[0].share);
             let offer = offers.iter().find(|offer| offer.level == pair[0].level)?;
             (width * pair[0].process.predict(&features)[0].sd >= threshold).then(|| offer.point.clone())
         });
-        Some(self.at_level(cheaper.unwrap_or(settings), "The best bound that all levels agree on (MF-GP-UCB)."))
+        Some(
+            self.at_level(
+                cheaper.unwrap_or(settings),
+                "The best bound that all levels agree on (MF-GP-UCB).",
+            ),
+        )
     }
 
     /// The newest result's settings at the level below, if it is further from that level's mean than the gap allows.
     fn gap_check(&self, ladder: &Ladder, stages: &[Stage], gap: f64) -> Option<Point> {
-        let (study, newest) = (&self.optimizer.study, self.optimizer.history.results().next_back()?);
+        let (study, newest) = (&self.optimizer.study, self.evidence.results().next_back()?);
         let objective = study.objectives().next()?;
         let measured = self.settled.as_ref()?.outcomes[objective].as_ref()?.target(newest.value(objective)?);
         let below = &stages.windows(2).find(|pair| pair[1].level.holds(&newest.point))?[0];
@@ -74,15 +89,23 @@ impl Batch<'_> {
 fn stages<'a>(ladder: &Ladder<'a>, target: &'a Level, joint: &Gp) -> Vec<Stage<'a>> {
     let count = ladder.rungs.len().min(MOST_RUNGS);
     let rungs = (0..count).map(|index| &ladder.rungs[index * ladder.rungs.len() / count]);
-    let levels: Vec<(&Level, f64)> = rungs.map(|rung| (rung.level, rung.share)).chain([(target, 1.0)]).collect();
-    let nearest = |x: &[f64]| (0..levels.len()).min_by(|a, b| levels[*a].0.distance(x).total_cmp(&levels[*b].0.distance(x)));
+    let levels: Vec<(&Level, f64)> =
+        rungs.map(|rung| (rung.level, rung.share)).chain([(target, 1.0)]).collect();
+    let nearest = |x: &[f64]| {
+        (0..levels.len()).min_by(|a, b| levels[*a].0.distance(x).total_cmp(&levels[*b].0.distance(x)))
+    };
     let (inputs, kernel) = (joint.inputs(), Kernel { levels: Vec::new(), ..joint.kernel().clone() });
     let stage = |(index, &(level, share)): (usize, &(&'a Level, f64))| {
-        let rows: Vec<usize> = (0..inputs.len()).filter(|row| nearest(inputs.row(*row)) == Some(index)).collect();
+        let rows: Vec<usize> =
+            (0..inputs.len()).filter(|row| nearest(inputs.row(*row)) == Some(index)).collect();
         let values: Vec<f64> = rows.iter().map(|row| joint.targets()[*row]).collect();
         let own: Features = target.rows(&inputs.select(rows));
         let prior = Gp::prior(kernel.clone(), joint.noise(), inputs.width());
-        let process = if own.is_empty() { prior } else { prior.observing(&own, &values, &vec![joint.noise(); values.len()]) };
+        let process = if own.is_empty() {
+            prior
+        } else {
+            prior.observing(&own, &values, &vec![joint.noise(); values.len()])
+        };
         Stage { level, share, process }
     };
     levels.iter().enumerate().map(stage).collect()
@@ -95,7 +118,8 @@ fn widest_gap(stages: &[Stage]) -> f64 {
         for (below, lower) in stages[..index].iter().enumerate() {
             for (x, value) in upper.process.inputs().rows().zip(upper.process.targets()) {
                 if let Some(row) = lower.process.inputs().rows().position(|other| other == x) {
-                    widest = widest.max((value - lower.process.targets()[row]).abs() / (index - below) as f64);
+                    widest =
+                        widest.max((value - lower.process.targets()[row]).abs() / (index - below) as f64);
                 }
             }
         }
@@ -105,8 +129,13 @@ fn widest_gap(stages: &[Stage]) -> f64 {
 
 /// Which level gives the lowest upper bound on the target, and that bound.
 fn tightest_bound(beliefs: &[Normal], width: f64, gap: f64) -> (usize, f64) {
-    let bounds = beliefs.iter().rev().zip(0..).map(|(belief, below)| belief.mean + width * belief.sd + gap * f64::from(below));
-    let (below, bound) = bounds.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).expect("the target is a level");
+    let bounds = beliefs
+        .iter()
+        .rev()
+        .zip(0..)
+        .map(|(belief, below)| belief.mean + width * belief.sd + gap * f64::from(below));
+    let (below, bound) =
+        bounds.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).expect("the target is a level");
     (beliefs.len() - 1 - below, bound)
 }
 

@@ -24,10 +24,13 @@ impl Batch<'_> {
         if let Some(choice) = self.fidelity_opening(&ladder, rng) {
             return Some(choice);
         }
-        let is_simple = study.purpose() == Purpose::Optimize && !study.is_compound() && study.penalty().is_none();
+        let is_simple =
+            study.purpose() == Purpose::Optimize && !study.is_compound() && study.penalty().is_none();
         let choice = match study.strategy() {
-            _ if self.design_reason(&target).is_some() => None,
-            StrategyType::Auto | StrategyType::MfGibbon | StrategyType::MfSko if is_simple => self.per_cost_step(&ladder, rng),
+            _ if self.design_reason(&target).is_some() || ladder.is_spurned() => None,
+            StrategyType::Auto | StrategyType::MfGibbon | StrategyType::MfSko if is_simple => {
+                self.per_cost_step(&ladder, rng)
+            }
             StrategyType::MfUcb => self.mf_ucb_step(&ladder, rng),
             _ => None,
         };
@@ -43,7 +46,8 @@ impl Batch<'_> {
 
     /// The choice, with a word on its level.
     fn at_level(&self, point: Point, reason: &str) -> Choice {
-        let level = if self.optimizer.study.space().target().holds(&point) { "the target" } else { "a cheaper" };
+        let level =
+            if self.optimizer.study.space().target().holds(&point) { "the target" } else { "a cheaper" };
         (point, format!("{reason} It runs at {level} fidelity."))
     }
 
@@ -52,16 +56,24 @@ impl Batch<'_> {
         let (study, models) = (&self.optimizer.study, self.expectant_models().filter(|_| self.has_signal()));
         let offers = ladder.offers(self, point);
         let Some(models) = models else { return offers.into_iter().next().map(|offer| offer.point) };
-        let levels = study.space().features(std::iter::once(point).chain(offers.iter().map(|offer| &offer.point)));
+        let levels =
+            study.space().features(std::iter::once(point).chain(offers.iter().map(|offer| &offer.point)));
         let targets = study.space().features(vec![point; levels.len()]);
         let mut explained = vec![1.0f64; levels.len()];
         for model in models.outcomes.iter().flatten() {
-            for (least, pair) in explained.iter_mut().zip(model.surrogate.process()?.pairs(&targets, &levels)) {
+            for (least, pair) in explained.iter_mut().zip(model.surrogate.process()?.pairs(&targets, &levels))
+            {
                 *least = least.min(pair.explained(model.surrogate.noise()));
             }
         }
         // Squaring asks for a level that settles most of the doubt: what it leaves is paid for again.
-        let rates = offers.into_iter().zip(&explained[1..]).map(|(offer, share)| (share * share / offer.share, offer.point));
-        rates.filter(|(rate, _)| *rate > explained[0].powi(2)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, point)| point)
+        let rates = offers
+            .into_iter()
+            .zip(&explained[1..])
+            .map(|(offer, share)| (share * share / offer.share, offer.point));
+        rates
+            .filter(|(rate, _)| *rate > explained[0].powi(2))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, point)| point)
     }
 }

@@ -2,34 +2,64 @@
 //! target, which show how the levels relate.
 
 use super::ladder::{Ladder, Rung};
-use crate::knob;
+use crate::history::Record;
 use crate::policy::{Batch, Choice};
 use crate::space::{Point, Rng};
+
+/// The cheap design has two points per parameter and two more, within these limits...
+const DESIGN_SIZES: (f64, f64) = (3.0, 24.0);
+/// ...unless that would cost more than this many trials at the target.
+const DESIGN_COST: f64 = 1.5;
+/// This many of its points are repeated at the target.
+const PROMOTED: usize = 2;
+/// Each of those lies this share further down the ranking of the results.
+const CONTRAST: f64 = 0.4;
 
 impl Batch<'_> {
     pub(super) fn fidelity_opening(&self, ladder: &Ladder, rng: &mut Rng) -> Option<Choice> {
         let rung = self.opening_rung(ladder, rng)?;
-        let wanted = (knob("D0", 2.0) + knob("D1", 2.0) * ladder.target.dimension() as f64).min(knob("DCOST", 1.5) / rung.share);
-        let wanted = wanted.clamp(3.0, 24.0) as usize;
+        let wanted = (2.0 + 2.0 * ladder.target.dimension() as f64).min(DESIGN_COST / rung.share);
+        let wanted = wanted.clamp(DESIGN_SIZES.0, DESIGN_SIZES.1) as usize;
         if ladder.climbs.len() < wanted {
-            let (settings, reason) = self.design_step(ladder.target, "The initial design, which spreads the first experiments out.", rng)?;
+            let (settings, reason) = self.design_step(
+                ladder.target,
+                "The initial design, which spreads the first experiments out.",
+                rng,
+            )?;
             let point = ladder.offer(self, rung.level, &settings).map(|offer| offer.point);
             if let Some(point) = point {
                 return Some(self.at_level(point, &reason));
             }
         }
         let pairs = ladder.at_target();
-        (pairs < knob("PAIRS", 2.0) as usize).then_some(())?;
+        if pairs >= PROMOTED {
+            return self.twin(ladder, rung);
+        }
         let space = self.optimizer.study.space();
         let mut results: Vec<(f64, &Point)> = (self.optimizer.history.results())
             .filter_map(|record| Some((self.first_gain(record)?, &record.point)))
             .collect();
         results.sort_by(|a, b| b.0.total_cmp(&a.0));
         // The best result comes first, then poorer ones, for only a contrast can show a likeness.
-        let skipped = (results.len() as f64 * knob("CONTRAST", 0.4) * pairs as f64) as usize;
-        let tried = results.iter().skip(skipped.min(results.len().saturating_sub(1))).map(|(_, point)| *point).chain(&self.pending);
-        let point = tried.map(|point| space.target().of(point)).find(|point| ladder.target.contains(point) && !self.is_taken(point))?;
+        let skipped = (results.len() as f64 * CONTRAST * pairs as f64) as usize;
+        let tried = results
+            .iter()
+            .skip(skipped.min(results.len().saturating_sub(1)))
+            .map(|(_, point)| *point)
+            .chain(&self.pending);
+        let point = tried
+            .map(|point| space.target().of(point))
+            .find(|point| ladder.target.contains(point) && !self.is_taken(point))?;
         Some(self.at_level(point, "Settings tried at a cheaper level, to learn how the levels relate."))
+    }
+
+    /// While a level's worth is in doubt: the newest result at the target, repeated at that level.
+    fn twin(&self, ladder: &Ladder, rung: &Rung) -> Option<Choice> {
+        self.relations.iter().find(|relation| relation.level == rung.level && relation.is_open)?;
+        let newest = self.evidence.results().rev().find(|record| ladder.target.contains(&record.point))?;
+        self.first_gain(newest)?;
+        let offer = ladder.offer(self, rung.level, &newest.point)?;
+        Some(self.at_level(offer.point, "Settings tried at the target, to learn how the levels relate."))
     }
 
     /// Of the levels that cost about as little as any, the nearest to the target.
@@ -42,7 +72,7 @@ impl Batch<'_> {
     }
 
     /// How good a result is by the first outcome with a goal.
-    fn first_gain(&self, record: &crate::history::Record) -> Option<f64> {
+    fn first_gain(&self, record: &Record) -> Option<f64> {
         let mut outcomes = self.optimizer.study.outcomes().iter().enumerate();
         let (index, outcome) = outcomes.find(|(_, outcome)| outcome.goal.is_some())?;
         Some(outcome.gain().of(record.value(index)?))

@@ -2,7 +2,6 @@
 
 use super::ladder::{Ladder, Offer};
 use crate::criteria::{Situation, Worth, within_limits};
-use crate::knob;
 use crate::policy::{Batch, Choice};
 use crate::search::{Score, maximize};
 use crate::space::{Point, Rng};
@@ -22,11 +21,16 @@ impl Batch<'_> {
             self.walled(factors)
         };
         let mut score = limited(worth.target_score(&situation));
-        let settings = maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
-        let to_beat = score.values(&study.space().features([&settings]))[0] - knob("BIAS", 0.0);
+        let settings =
+            maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
+        let to_beat = score.values(&study.space().features([&settings]))[0];
 
         let mut probes = vec![settings.clone()];
-        probes.extend((0..PROBES).filter_map(|index| ladder.target.perturb(&settings, 0.3 / f64::powi(2.0, index as i32), rng)));
+        probes.extend(
+            (0..PROBES).filter_map(|index| {
+                ladder.target.perturb(&settings, 0.3 / f64::powi(2.0, index as i32), rng)
+            }),
+        );
         let cheaper = self.best_offer(&situation, &worth, ladder, &probes).and_then(|(_, first)| {
             let mut score = limited(worth.level_score(situation.process()?, first.level));
             let starts = [vec![settings.clone()], situation.starts()].concat();
@@ -39,11 +43,20 @@ impl Batch<'_> {
     }
 
     /// Of the settings at all cheaper levels, the one with the greatest log worth per share of the target's cost.
-    fn best_offer<'l>(&self, situation: &Situation, worth: &Worth, ladder: &Ladder<'l>, settings: &[Point]) -> Option<(f64, Offer<'l>)> {
+    fn best_offer<'l>(
+        &self,
+        situation: &Situation,
+        worth: &Worth,
+        ladder: &Ladder<'l>,
+        settings: &[Point],
+    ) -> Option<(f64, Offer<'l>)> {
         let (space, process) = (situation.study.space(), situation.process()?);
-        let offers = settings.iter().flat_map(|own| ladder.offers(self, own).into_iter().map(move |offer| (own, offer)));
+        let offers = settings
+            .iter()
+            .flat_map(|own| ladder.offers(self, own).into_iter().map(move |offer| (own, offer)));
         let (targets, offers): (Vec<&Point>, Vec<Offer>) = offers.unzip();
-        let (targets, levels) = (space.features(targets), space.features(offers.iter().map(|offer| &offer.point)));
+        let (targets, levels) =
+            (space.features(targets), space.features(offers.iter().map(|offer| &offer.point)));
         let chances = within_limits(situation.study, situation.models).values(&targets);
         let noise = situation.objective().surrogate.noise();
         let rated = (process.pairs(&targets, &levels).into_iter().zip(chances).zip(offers))

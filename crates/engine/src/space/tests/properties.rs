@@ -156,7 +156,9 @@ fn every_point_that_a_region_gives_out_is_feasible() {
 #[test]
 fn no_strategy_suggests_an_infeasible_or_repeated_point() {
     let goal = |name| json!({"name": name, "goal": "minimize"});
-    let goals = [json!([goal("y")]), json!([goal("y"), goal("z")]),
+    let goals = [
+        json!([goal("y")]),
+        json!([goal("y"), goal("z")]),
         json!([goal("y"), {"name": "z", "goal": "learn"}]),
         json!([{"name": "y", "goal": "threshold", "value": 1}]),
         json!([{"name": "y", "goal": "log_likelihood"}]),

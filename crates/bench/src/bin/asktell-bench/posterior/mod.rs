@@ -49,8 +49,14 @@ impl Posterior {
         for name in &self.problems {
             let target = Target::named(name, self.data.as_deref())?;
             if self.sampling {
-                for (method, run) in [("metropolis", sampling::metropolis as fn(&Target, u64) -> _), ("random", sampling::random)] {
-                    report(&format!("{name}, {method}"), self.runs.seeds().map(|seed| run(&target, seed)).collect());
+                for (method, run) in [
+                    ("metropolis", sampling::metropolis as fn(&Target, u64) -> _),
+                    ("random", sampling::random),
+                ] {
+                    report(
+                        &format!("{name}, {method}"),
+                        self.runs.seeds().map(|seed| run(&target, seed)).collect(),
+                    );
                 }
                 continue;
             }
@@ -58,7 +64,10 @@ impl Posterior {
             let step = median(runs.iter().map(|run| run.milliseconds));
             report(&format!("{name}, {step:.0} ms a step"), runs.iter().map(|run| run.reached).collect());
             if self.whole {
-                println!("  divergence at the budget: {:.4?}", runs.iter().map(|run| run.last).collect::<Vec<_>>());
+                println!(
+                    "  divergence at the budget: {:.4?}",
+                    runs.iter().map(|run| run.last).collect::<Vec<_>>()
+                );
                 let converged: Vec<_> = runs.iter().filter_map(|run| run.converged).collect();
                 println!("  converged (evaluations, divergence, error of the log evidence): {converged:.3?}");
             }
@@ -70,7 +79,9 @@ impl Posterior {
         let mut campaign = self.runs.study.campaign(target.definition(seed)?)?;
         let mut run = Run::default();
         for count in 1..=self.budget {
-            campaign.run(1, Schedule::SEQUENTIAL, |params| Vec::from_iter(Some(target.at(params)).filter(|log| log.is_finite())))?;
+            campaign.run(1, Schedule::SEQUENTIAL, |params| {
+                Vec::from_iter(Some(target.at(params)).filter(|log| log.is_finite()))
+            })?;
             run.milliseconds = 1e3 * campaign.elapsed.as_secs_f64() / count as f64;
             if run.reached.is_none() && count > 2 * target.bounds.len() {
                 run.reached = (divergence(&campaign, target, GOAL)? <= GOAL).then_some(count);
@@ -79,13 +90,23 @@ impl Posterior {
                 break;
             }
             if self.whole && run.converged.is_none() && count >= 15 && count.is_multiple_of(5) {
-                let posterior = campaign.optimizer.posterior(&campaign.current_fit()).context("the goal is a posterior")?;
+                let posterior = campaign
+                    .optimizer
+                    .posterior(&campaign.current_fit())
+                    .context("the goal is a posterior")?;
                 if let Some(evidence) = posterior.log_evidence.filter(|_| posterior.converged) {
-                    run.converged = Some((count, divergence(&campaign, target, f64::INFINITY)?, evidence - target.log_evidence));
+                    run.converged = Some((
+                        count,
+                        divergence(&campaign, target, f64::INFINITY)?,
+                        evidence - target.log_evidence,
+                    ));
                 }
             }
         }
-        Ok(Run { last: if self.whole { divergence(&campaign, target, f64::INFINITY)? } else { f64::NAN }, ..run })
+        Ok(Run {
+            last: if self.whole { divergence(&campaign, target, f64::INFINITY)? } else { f64::NAN },
+            ..run
+        })
     }
 }
 
@@ -101,6 +122,7 @@ fn divergence(campaign: &Campaign, target: &Target, enough: f64) -> Result<f64> 
 }
 
 fn report(label: &str, reached: Vec<Option<usize>>) {
-    let counts: Vec<f64> = reached.iter().map(|count| count.map_or(f64::INFINITY, |count| count as f64)).collect();
+    let counts: Vec<f64> =
+        reached.iter().map(|count| count.map_or(f64::INFINITY, |count| count as f64)).collect();
     println!("{label}: median {} evaluations; by seed {counts:.0?}", median(counts.iter().copied()));
 }

@@ -19,7 +19,13 @@ type Weighted = Vec<(Vec<f64>, f64)>;
 /// Random-walk Metropolis from a random start. The first fifth of the chain is dropped.
 pub fn metropolis(target: &Target, seed: u64) -> Option<usize> {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-    let truth: Weighted = target.cells.iter().zip(&target.logs).take(target.massive).map(|(cell, log)| (numbers(cell), log.exp())).collect();
+    let truth: Weighted = target
+        .cells
+        .iter()
+        .zip(&target.logs)
+        .take(target.massive)
+        .map(|(cell, log)| (numbers(cell), log.exp()))
+        .collect();
     let (factor, scale) = (shape(&truth).1, 2.38 / (target.bounds.len() as f64).sqrt());
     let mut chain = vec![uniform(target, rng)];
     let mut evaluations = 1;
@@ -27,13 +33,17 @@ pub fn metropolis(target: &Target, seed: u64) -> Option<usize> {
         while evaluations < wanted {
             let (x, log) = chain[chain.len() - 1].clone();
             let normals: Vec<f64> = x.iter().map(|_| rng.sample(StandardNormal)).collect();
-            let moved: Vec<f64> = x.iter().zip(&factor).map(|(x, row)| x + scale * dot(row, &normals)).collect();
+            let moved: Vec<f64> =
+                x.iter().zip(&factor).map(|(x, row)| x + scale * dot(row, &normals)).collect();
             let is_inside = moved.iter().zip(&target.bounds).all(|(x, (min, max))| (min..=max).contains(&x));
             evaluations += usize::from(is_inside);
             let proposed = if is_inside { (target.function)(&moved) } else { f64::NEG_INFINITY };
             chain.push(if rng.random::<f64>().ln() < proposed - log { (moved, proposed) } else { (x, log) });
         }
-        chain[chain.len() / 5..].chunk_by(|a, b| a == b).map(|stay| (stay[0].0.clone(), stay.len() as f64)).collect()
+        chain[chain.len() / 5..]
+            .chunk_by(|a, b| a == b)
+            .map(|stay| (stay[0].0.clone(), stay.len() as f64))
+            .collect()
     })
 }
 
@@ -43,7 +53,11 @@ pub fn random(target: &Target, seed: u64) -> Option<usize> {
     first_within_goal(target, |wanted| {
         points.resize_with(wanted, || uniform(target, rng));
         let top = points.iter().map(|(_, log)| *log).fold(f64::MIN, f64::max);
-        points.iter().filter(|(_, log)| *log > top - 10.0).map(|(x, log)| (x.clone(), (log - top).exp())).collect()
+        points
+            .iter()
+            .filter(|(_, log)| *log > top - 10.0)
+            .map(|(x, log)| (x.clone(), (log - top).exp()))
+            .collect()
     })
 }
 
@@ -54,7 +68,8 @@ fn uniform(target: &Target, rng: &mut ChaCha8Rng) -> (Vec<f64>, f64) {
 }
 
 fn first_within_goal(target: &Target, mut samples_after: impl FnMut(usize) -> Weighted) -> Option<usize> {
-    let mut counts = (0..).map(|step| (50.0 * GROWTH.powi(step)) as usize).take_while(|count| *count <= MOST_EVALUATIONS);
+    let mut counts =
+        (0..).map(|step| (50.0 * GROWTH.powi(step)) as usize).take_while(|count| *count <= MOST_EVALUATIONS);
     let cells: Vec<Vec<f64>> = target.cells[..target.massive].iter().map(numbers).collect();
     counts.find(|count| {
         let samples = samples_after(*count);
@@ -65,8 +80,10 @@ fn first_within_goal(target: &Target, mut samples_after: impl FnMut(usize) -> We
             // Kernels are drawn in towards the centre, so that the estimate keeps the samples' covariance.
             let (pull, used) = ((1.0 - width * width).sqrt(), if *width < 1.0 { points.len() } else { 1 });
             let density = |cell: &Vec<f64>| {
-                let kernel = |x: &Vec<f64>| (pull * (dot(cell, x) - 0.5 * pull * dot(x, x)) / (width * width)).exp();
-                let sum: f64 = points[..used].iter().zip(&samples).map(|(x, (_, weight))| weight * kernel(x)).sum();
+                let kernel =
+                    |x: &Vec<f64>| (pull * (dot(cell, x) - 0.5 * pull * dot(x, x)) / (width * width)).exp();
+                let sum: f64 =
+                    points[..used].iter().zip(&samples).map(|(x, (_, weight))| weight * kernel(x)).sum();
                 sum.ln() - 0.5 * dot(cell, cell) / (width * width)
             };
             target.divergence(&cells.iter().map(density).collect::<Vec<_>>()) <= GOAL
@@ -81,7 +98,8 @@ fn dot(left: &[f64], right: &[f64]) -> f64 {
 /// The mean, and the rows of the covariance's lower Cholesky factor.
 fn shape(samples: &Weighted) -> (Vec<f64>, Vec<Vec<f64>>) {
     let total: f64 = samples.iter().map(|(_, weight)| weight).sum();
-    let average = |of: &dyn Fn(&[f64]) -> f64| samples.iter().map(|(x, weight)| weight * of(x)).sum::<f64>() / total;
+    let average =
+        |of: &dyn Fn(&[f64]) -> f64| samples.iter().map(|(x, weight)| weight * of(x)).sum::<f64>() / total;
     let centre: Vec<f64> = (0..samples[0].0.len()).map(|axis| average(&|x| x[axis])).collect();
     let mut factor: Vec<Vec<f64>> = Vec::new();
     for axis in 0..centre.len() {

@@ -41,7 +41,9 @@ impl Target {
     pub fn named(name: &str, data: Option<&Path>) -> Result<Self> {
         let square = [(0.0, 1.0); 2];
         let on_square = |function: fn(&[f64]) -> f64, window: &[(f64, f64)]| {
-            Self::new(&square, window, 64, Box::new(function), |firsts, rest| firsts.iter().map(|x| function(&[*x, rest[0]])).collect())
+            Self::new(&square, window, 64, Box::new(function), |firsts, rest| {
+                firsts.iter().map(|x| function(&[*x, rest[0]])).collect()
+            })
         };
         Ok(match name {
             "supernova" => {
@@ -51,29 +53,60 @@ impl Target {
                     table.log_likelihoods(hubbles, [rest[0], rest[1]], table.count(), f64::INFINITY)
                 };
                 let bounds = Supernovae::PARAMETERS.map(|(_, min, max)| (min, max));
-                Self::new(&bounds, &bounds, 32, Box::new(move |x| row(&same, &x[..1], &x[1..])[0]), |firsts, rest| row(&table, firsts, rest))
+                Self::new(
+                    &bounds,
+                    &bounds,
+                    32,
+                    Box::new(move |x| row(&same, &x[..1], &x[1..])[0]),
+                    |firsts, rest| row(&table, firsts, rest),
+                )
             }
             // A curved ridge, with corners over a thousand nats below it.
-            "banana" => on_square(|x| bell(&[x[0] / 4.0, x[1] - 4.0 * (x[0] - 0.5).powi(2)], [0.125, 0.3], 0.025), &square),
-            "modes" => on_square(|x| log_sum(&[bell(x, [0.25, 0.3], 0.05), bell(x, [0.7, 0.75], 0.07) - 1.0]), &square),
+            "banana" => on_square(
+                |x| bell(&[x[0] / 4.0, x[1] - 4.0 * (x[0] - 0.5).powi(2)], [0.125, 0.3], 0.025),
+                &square,
+            ),
+            "modes" => on_square(
+                |x| log_sum(&[bell(x, [0.25, 0.3], 0.05), bell(x, [0.7, 0.75], 0.07) - 1.0]),
+                &square,
+            ),
             // A skewed peak a few thousandths wide, with corners hundreds of thousands of nats below it.
-            "needle" => on_square(|x| bell(&[(x[0] + 0.1).ln() / 2.0, x[1] * (1.0 + x[0])], [0.4f64.ln() / 2.0, 0.8], 0.002), &[(0.29, 0.31), (0.6, 0.63)]),
+            "needle" => on_square(
+                |x| bell(&[(x[0] + 0.1).ln() / 2.0, x[1] * (1.0 + x[0])], [0.4f64.ln() / 2.0, 0.8], 0.002),
+                &[(0.29, 0.31), (0.6, 0.63)],
+            ),
             // Impossible beyond a line that passes two and a half deviations from the peak.
-            "cliff" => on_square(|x| if x[0] + x[1] > 1.1 { f64::NEG_INFINITY } else { bell(x, [0.35, 0.575], 0.05) }, &square),
+            "cliff" => on_square(
+                |x| if x[0] + x[1] > 1.1 { f64::NEG_INFINITY } else { bell(x, [0.35, 0.575], 0.05) },
+                &square,
+            ),
             _ => bail!("the problems are supernova, banana, modes, needle and cliff"),
         })
     }
 
     /// The grid has `count` cells along each side of `window`. `row` gives the function along the first axis.
-    fn new(bounds: &[(f64, f64)], window: &[(f64, f64)], count: usize, function: Function, row: impl Fn(&[f64], &[f64]) -> Vec<f64>) -> Self {
-        let centre = |axis: usize, index: usize| window[axis].0 + (window[axis].1 - window[axis].0) * (index as f64 + 0.5) / count as f64;
+    fn new(
+        bounds: &[(f64, f64)],
+        window: &[(f64, f64)],
+        count: usize,
+        function: Function,
+        row: impl Fn(&[f64], &[f64]) -> Vec<f64>,
+    ) -> Self {
+        let centre = |axis: usize, index: usize| {
+            window[axis].0 + (window[axis].1 - window[axis].0) * (index as f64 + 0.5) / count as f64
+        };
         let firsts: Vec<f64> = (0..count).map(|index| centre(0, index)).collect();
         let mut cells: Vec<(f64, Params)> = Vec::new();
         for line in 0..count.pow(window.len() as u32 - 1) {
-            let rest: Vec<f64> = (1..window.len()).map(|axis| centre(axis, line / count.pow(axis as u32 - 1) % count)).collect();
+            let rest: Vec<f64> = (1..window.len())
+                .map(|axis| centre(axis, line / count.pow(axis as u32 - 1) % count))
+                .collect();
             for (first, log) in firsts.iter().zip(row(&firsts, &rest)) {
                 let values = std::iter::once(first).chain(&rest).enumerate();
-                cells.push((log, values.map(|(axis, value)| (format!("x{axis}"), Value::Number(*value))).collect()));
+                cells.push((
+                    log,
+                    values.map(|(axis, value)| (format!("x{axis}"), Value::Number(*value))).collect(),
+                ));
             }
         }
         cells.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -81,8 +114,10 @@ impl Target {
         let total = log_sum(&logs);
         logs.iter_mut().for_each(|log| *log -= total);
         let shares = logs.iter().scan(0.0, |sum, log| Some(std::mem::replace(sum, *sum + log.exp())));
-        let volume: f64 = window.iter().zip(bounds).map(|(own, whole)| (own.1 - own.0) / (whole.1 - whole.0)).product();
-        let (massive, log_evidence) = (shares.take_while(|before| *before < 0.999).count(), total + (volume / cells.len() as f64).ln());
+        let volume: f64 =
+            window.iter().zip(bounds).map(|(own, whole)| (own.1 - own.0) / (whole.1 - whole.0)).product();
+        let (massive, log_evidence) =
+            (shares.take_while(|before| *before < 0.999).count(), total + (volume / cells.len() as f64).ln());
         Self { bounds: bounds.to_vec(), function, cells, logs, massive, log_evidence }
     }
 
@@ -90,7 +125,9 @@ impl Target {
         let parameter = |(axis, (min, max)): (usize, &(f64, f64))| json!({"name": format!("x{axis}"), "type": "float", "min": min, "max": max});
         let parameters: Vec<_> = self.bounds.iter().enumerate().map(parameter).collect();
         let outcomes = json!([{"name": "log_likelihood", "goal": "log_likelihood"}]);
-        Ok(serde_json::from_value(json!({"name": "posterior", "parameters": parameters, "outcomes": outcomes, "seed": seed}))?)
+        Ok(serde_json::from_value(
+            json!({"name": "posterior", "parameters": parameters, "outcomes": outcomes, "seed": seed}),
+        )?)
     }
 
     pub fn at(&self, params: &Params) -> f64 {

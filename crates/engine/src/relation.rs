@@ -1,0 +1,106 @@
+//! How each cheaper level of fidelity relates to the target, judged by settings that were run at both.
+//!
+//! One process over all levels copes with a level that is roughly right. One that is unrelated would spoil its
+//! fit, and one on another scale would seem unrelated. So suggestions are made from results with the first kind
+//! set aside and the second brought to the target's scale.
+
+use std::collections::HashMap;
+
+use crate::Optimizer;
+use crate::history::Record;
+use crate::regression::Line;
+use crate::space::{Level, Point};
+
+/// A level that correlates less than this with the target is set aside.
+const USEFUL: f64 = 0.75;
+/// One that correlates more than this, either way, may be rescaled.
+const CLOSE: f64 = 0.95;
+/// It is, if its results miss the target's by this share of their spread.
+const MISMATCH: f64 = 0.5;
+/// A verdict is sure after this many pairs if it is clear, and after twice as many if not.
+const ENOUGH_PAIRS: usize = 4;
+
+pub(crate) struct Relation<'a> {
+    pub level: &'a Level,
+    pub is_useless: bool,
+    /// More pairs would help to judge it.
+    pub is_open: bool,
+    /// For each outcome that needs it, the map from this level's values to the target's.
+    scales: Vec<Option<Line>>,
+}
+
+impl Optimizer {
+    /// One for each cheaper level that shares settings with a result at the target.
+    pub(crate) fn relations(&self) -> Vec<Relation<'_>> {
+        let target = self.study.space().target();
+        if !self.study.space().has_fidelity() {
+            return Vec::new();
+        }
+        let (sure, cheap): (Vec<&Record>, Vec<&Record>) =
+            self.history.results().partition(|record| target.holds(&record.point));
+        let sure: HashMap<&Point, &Record> = sure.into_iter().map(|record| (&record.point, record)).collect();
+        let twins: Vec<(&Record, &Record)> = cheap
+            .into_iter()
+            .filter_map(|record| Some((record, *sure.get(&target.of(&record.point))?)))
+            .collect();
+        let relation = |level| {
+            let mut relation = Relation { level, is_useless: false, is_open: false, scales: Vec::new() };
+            let twins: Vec<_> = twins.iter().filter(|(own, _)| relation.level.holds(&own.point)).collect();
+            for (index, outcome) in self.study.outcomes().iter().enumerate() {
+                let pairs: Vec<(f64, f64)> =
+                    twins.iter().filter_map(|(own, sure)| own.value(index).zip(sure.value(index))).collect();
+                let scale = if outcome.goal.is_some() { relation.judge(&pairs) } else { None };
+                relation.scales.push(scale);
+            }
+            relation.is_open &= twins.len() < 2 * ENOUGH_PAIRS;
+            (!twins.is_empty()).then_some(relation)
+        };
+        self.study.tariff().levels.iter().filter_map(relation).collect()
+    }
+
+    /// The optimizer with the results that suggestions are to be made from, if they differ from its own.
+    pub(crate) fn reconciled(&self, relations: &[Relation]) -> Option<Self> {
+        let mut altered = relations
+            .iter()
+            .filter(|own| own.is_useless || own.scales.iter().any(Option::is_some))
+            .peekable();
+        let mut reconciled =
+            altered.peek().map(|_| Self { remembered: Default::default(), ..self.clone() })?;
+        for relation in altered {
+            for record in self.history.results().filter(|record| relation.level.holds(&record.point)) {
+                if relation.is_useless {
+                    reconciled.history.set_aside(record.number);
+                    continue;
+                }
+                let mut record = record.clone();
+                for (measured, line) in record.values.iter_mut().zip(&relation.scales) {
+                    if let (Some(measured), Some(line)) = (measured, line) {
+                        (measured.value, measured.error) =
+                            (line.at(measured.value), line.slope().abs() * measured.error);
+                    }
+                }
+                reconciled.history.rewrite(record);
+            }
+        }
+        Some(reconciled)
+    }
+}
+
+impl Relation<'_> {
+    /// Weighs one outcome's values at this level and at the target, and gives their map if one is needed.
+    fn judge(&mut self, pairs: &[(f64, f64)]) -> Option<Line> {
+        self.is_open |= pairs.len() < ENOUGH_PAIRS;
+        if let [first, second] = pairs {
+            self.is_useless |= (first.0 - second.0) * (first.1 - second.1) < 0.0;
+        }
+        let line = Line::through(pairs.iter().copied())?;
+        let is_close = line.correlation().abs() >= CLOSE;
+        self.is_useless |= !is_close && line.correlation() < USEFUL;
+        self.is_open |= !is_close && line.correlation() > 0.5;
+        let mean = pairs.iter().map(|(_, sure)| sure).sum::<f64>() / pairs.len() as f64;
+        let [miss, spread] = pairs.iter().fold([0.0f64; 2], |[miss, spread], (own, sure)| {
+            [miss.hypot(own - sure), spread.hypot(sure - mean)]
+        });
+        (is_close && miss > MISMATCH * spread).then_some(line)
+    }
+}
