@@ -16,7 +16,7 @@ use crate::space::Rng;
 
 /// The share of an expected improvement that the default counts. Most of it would come later anyway, once the maps
 /// are good and their gains small; and the models tend to underrate the maps' errors.
-const IMPATIENCE: f64 = 0.2;
+const IMPATIENCE: f64 = 0.1;
 /// With no gain in sight, the better value under the drawn function wins by this much per deviation.
 const TIE_BREAK: f64 = 1e-7;
 

@@ -10,8 +10,8 @@ use crate::search::Score;
 use crate::space::{Level, Rng};
 
 pub(crate) enum Worth {
-    /// At the target, the expected improvement on the best result there. At another level, the share of the
-    /// improvement on the best setting known at any level that the measurement would reveal.
+    /// At the target, the expected improvement on the best result there. At another level, that on the best
+    /// settings known at any level, times the squared share of the variance that the measurement removes.
     Improvement { confirmed: f64, believed: f64 },
     /// GIBBON (Moss et al. 2021).
     Information(Maxima),
@@ -57,13 +57,8 @@ impl Worth {
     pub fn at_level(&self, pair: Pair, noise: f64) -> f64 {
         let explained = pair.explained(noise);
         match self {
-            Self::Improvement { believed, .. } => {
-                let revealed = Normal {
-                    mean: -(pair.first.mean - believed).abs(),
-                    sd: pair.first.sd * explained.sqrt().max(1e-9),
-                };
-                revealed.log_excess(0.0).0
-            }
+            // Squaring asks for a level that settles most of the doubt: what it leaves is paid for again.
+            Self::Improvement { believed, .. } => pair.first.log_excess(*believed).0 + 2.0 * explained.ln(),
             Self::Information(maxima) => maxima.gibbon(pair.first, explained).0,
             Self::Kriging { incumbent } => {
                 let fresh = 1.0 - (noise / (pair.second.sd.powi(2) + noise)).sqrt();

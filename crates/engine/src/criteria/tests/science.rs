@@ -159,9 +159,9 @@ fn mps_without_an_estimation_term_is_thompson_sampling() {
     with_situation(json!({"type": "auto"}), 0.3, |situation| {
         let grid = points(&(0..=50).map(|step| f64::from(step) / 50.0).collect::<Vec<_>>());
         let top = |values: Vec<f64>| (0..values.len()).max_by(|a, b| values[*a].total_cmp(&values[*b]));
-        let rng = &mut rng();
-        for _ in 0..10 {
-            let drawn = situation.process().unwrap().path(&mut rng.clone()).values(&grid);
+        for seed in 0..10 {
+            let [same, rng] = &mut [seed; 2].map(rand::SeedableRng::seed_from_u64);
+            let drawn = situation.process().unwrap().path(same).values(&grid);
             assert_eq!(
                 top(crate::criteria::learn::regret_terms(situation, 0, 1.0, Some(1), rng).values(&grid)),
                 top(drawn)
