@@ -93,7 +93,8 @@ pub(crate) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Criterion
     }
     let mut factors = within_limits(situation.study, situation.models);
     // An objective that a pool's rows give has no process, which some criteria need.
-    let is_listed = !situation.study.is_compound() && situation.process().is_none();
+    let has_objective = situation.study.objectives().next().is_some();
+    let is_listed = has_objective && !situation.study.is_compound() && situation.process().is_none();
     let fallback = |rng: &mut Rng| is_listed.then(|| ei::prepare(situation, rng))?;
     let reason = match chosen(situation.study)(situation, rng).or_else(|| fallback(rng)) {
         Some(criterion) => {
