@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex};
 use asktell_api::{StrategyType, Trial};
 
 use crate::Study;
+use crate::analysis::Rivals;
 use crate::history::History;
 use crate::models::Models;
 use crate::training::MOST_MODELLED;
@@ -16,11 +17,18 @@ pub struct Optimizer {
     pub(crate) sources: Sources,
     /// The models behind the latest analysis, with the key of their fit.
     pub(crate) remembered: Arc<Mutex<Option<(u64, Models)>>>,
+    pub(crate) rivals: Rivals,
 }
 
 impl Optimizer {
     pub fn new(study: Arc<Study>) -> Self {
-        Self { study, history: History::default(), sources: Sources::default(), remembered: Arc::default() }
+        Self {
+            study,
+            history: History::default(),
+            sources: Sources::default(),
+            remembered: Arc::default(),
+            rivals: Rivals::default(),
+        }
     }
 
     pub fn study(&self) -> &Arc<Study> {
@@ -35,7 +43,7 @@ impl Optimizer {
         } else {
             self.history.record(&self.study, trial);
         }
-        self.remembered = Arc::default();
+        (self.remembered, self.rivals) = Default::default();
     }
 
     /// Suggestions depend on a fit, so one is worth computing ahead of time.

@@ -1,5 +1,7 @@
 //! Choosing hyperparameters for a data set, and building the model that they describe.
 
+mod rivals;
+
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};

@@ -5,9 +5,11 @@ mod diagnostics;
 mod front;
 mod marginal;
 mod posterior;
+mod hedge;
 mod predict;
 mod region;
 mod section;
 
 pub use best::Recommendation;
+pub(crate) use hedge::Rivals;
 pub use section::Section;

@@ -12,6 +12,6 @@ impl Optimizer {
         let feasible = Some(within_limits(&self.study, &models))
             .filter(|factors| !factors.is_empty())
             .map(|mut factors| factors.values(&features).into_iter().map(f64::exp).collect());
-        Ok(PredictResponse { predictions: models.predict(&self.study, &features), feasible })
+        Ok(PredictResponse { predictions: self.hedged_predictions(fit, &features), feasible })
     }
 }

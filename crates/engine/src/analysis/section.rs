@@ -38,11 +38,13 @@ impl Optimizer {
             region.holding(&centre, &held, &mut rng)
         };
         let points: Vec<_> = (0..sweeps.iter().map(Vec::len).product()).map(point).collect();
-        let mut beliefs = model.surrogate.predict(&space.features(points.iter().flatten())).into_iter();
-        let prediction =
-            |point: &Option<_>| Some(model.prediction(point.as_ref().and_then(|_| beliefs.next())?));
+        let features = space.features(points.iter().flatten());
+        let mut found: Vec<_> =
+            model.surrogate.predict(&features).into_iter().map(|belief| model.prediction(belief)).collect();
+        self.hedge(fit, outcome, &features, found.iter_mut());
+        let mut found = found.into_iter();
         Some(Section {
-            predictions: points.iter().map(prediction).collect(),
+            predictions: points.iter().map(|point| point.as_ref().and_then(|_| found.next())).collect(),
             axes: sweeps
                 .into_iter()
                 .map(|sweep| sweep.into_iter().map(|(_, value)| value).collect())
