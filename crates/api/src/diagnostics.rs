@@ -63,15 +63,16 @@ pub struct OutcomeDiagnostics {
     pub results: usize,
     /// Each result as the model predicts it from the results at all other settings.
     pub leave_one_out: Vec<LeftOut>,
-    /// The share of the variance that those predictions explain, on the model's scale.
+    /// The share of the variance of unseen results that the model explains, on its own scale.
     /// 1 is perfect, and 0 is no better than guessing the average.
     pub skill: Option<f64>,
-    /// Their median absolute error, in the outcome's units.
+    /// The median absolute error of `leave_one_out`, in the outcome's units.
     pub typical_error: Option<f64>,
     pub calibration: Vec<Coverage>,
     /// Results that the others contradict, the most surprising first. Each is predicted without them.
     pub outliers: Vec<LeftOut>,
-    /// The standard deviation of repeated measurements of a middling value, in the outcome's units.
+    /// The standard deviation of a measurement, in the outcome's units: that of repeated trials if there are
+    /// ten repeats, and otherwise the fitted noise at a middling value.
     pub noise: f64,
     /// How many times more the model's scale stretches the best values than the worst; 1 is a straight line.
     pub warp: f64,

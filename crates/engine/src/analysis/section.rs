@@ -26,7 +26,7 @@ impl Optimizer {
         resolution: usize,
     ) -> Option<Section> {
         let (space, model) = (self.study.space(), self.models(fit).outcomes.swap_remove(outcome)?);
-        let (centre, region) = (space.read_stored(centre)?.point, space.region(&Params::new()).ok()?);
+        let centre = space.read_stored(centre)?.point;
         let sweeps: Vec<_> = parameters.iter().map(|parameter| space.sweep(*parameter, resolution)).collect();
         let mut rng = self.study.rng("section", 0);
         let point = |mut cell: usize| {
@@ -35,7 +35,7 @@ impl Optimizer {
                 held.push((*parameter, &sweep[cell % sweep.len()].0));
                 cell /= sweep.len();
             }
-            region.holding(&centre, &held, &mut rng)
+            space.holding(&centre, &held, &mut rng)
         };
         let points: Vec<_> = (0..sweeps.iter().map(Vec::len).product()).map(point).collect();
         let features = space.features(points.iter().flatten());

@@ -1,6 +1,7 @@
 //! The optimizer's behaviour, through the calls that the server makes.
 
 mod conditions;
+mod diagnostics;
 mod faults;
 mod feasibility;
 mod fidelity;

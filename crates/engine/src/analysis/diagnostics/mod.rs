@@ -5,6 +5,7 @@ mod findings;
 mod importance;
 mod outliers;
 mod outlook;
+mod refits;
 mod validation;
 
 use asktell_api::{Diagnostics, KernelSummary, Numbers, OutcomeDiagnostics};
@@ -64,15 +65,15 @@ impl Optimizer {
         if validation.settings < FEWEST_TO_CHECK {
             return (checks, Verdict::TooEarly);
         }
-        let skill = validation.skill();
+        checks.noise = validation.repeatability.unwrap_or(checks.noise);
+        let skill = self.skill(outcome, &validation);
         checks.skill = Some(skill);
         checks.calibration = validation.calibration();
         checks.outliers = self.outliers(fit, outcome, &validation);
         checks.leave_one_out = validation.rows.iter().map(|row| row.beside(model, row.belief)).collect();
         let errors = checks.leave_one_out.iter().map(|left| (left.measured - left.predicted).abs());
         checks.typical_error = Some(quantile(errors, 0.5));
-        // Hyperparameters have seen every result, which lends a little skill even on pure noise.
-        let by_chance = 0.05 + 4.0 / validation.settings as f64;
+        let by_chance = 0.03 + 1.0 / validation.settings as f64;
         (checks, if skill > by_chance { Verdict::Skilled } else { Verdict::Guessing })
     }
 

@@ -6,16 +6,16 @@
 use std::sync::Arc;
 
 use asktell_api::LeftOut;
-use asktell_model::{Data, Normal, Surrogate, normal};
+use asktell_model::{Data, Gp, Normal, Surrogate, normal};
 
 use super::quantile;
+use super::refits::MOST_REFITTED;
 use super::validation::{Row, Validation};
 use crate::models::Model;
+use crate::training::thinned;
 use crate::{Fit, Optimizer};
 
 const MOST_NAMED: usize = 5;
-/// With more points than this, one of them barely moves the hyperparameters.
-const MOST_REFITTED: usize = 150;
 /// A result closer to its prediction than this many deviations is not worth a refit.
 const SUSPICIOUS: f64 = 2.2;
 /// The chance of naming any result if errors were normal. Theirs are heavier-tailed, hence so low.
@@ -26,10 +26,7 @@ const HARMLESS: f64 = 0.3;
 impl Optimizer {
     pub(super) fn outliers(&self, fit: &Fit, outcome: usize, validation: &Validation) -> Vec<LeftOut> {
         let Validation { model, process, rows, .. } = validation;
-        let values = process.targets().iter().map(|target| model.warp.restore(*target)).collect();
-        let mut data =
-            Data { inputs: process.inputs().clone(), values, errors: vec![0.0; process.targets().len()] };
-        rows.iter().for_each(|row| data.errors[row.index] = row.measured.error);
+        let data = validation.data();
         let [low, high] = [0.1, 0.9].map(|share| quantile(data.values.iter().copied(), share));
         let threshold = -normal::quantile(FALSE_ALARM / (2 * rows.len()) as f64);
 
@@ -49,7 +46,7 @@ impl Optimizer {
                 Some(fitted) if rest.len() > MOST_REFITTED => fitted,
                 start => start.unwrap_or_default().refit(
                     &settings,
-                    &crate::training::thinned(rest.clone(), MOST_REFITTED),
+                    &thinned(rest.clone(), MOST_REFITTED),
                     &mut rng,
                 ),
             };
@@ -59,7 +56,9 @@ impl Optimizer {
             (judge.surrogate, judge.warp) = (Arc::new(process), warp);
             let verdict = judged(&judge, suspect, &data);
             let is_harmless = (verdict.measured - verdict.predicted).abs() < HARMLESS * (high - low);
-            if verdict.residual.abs() < threshold || is_harmless {
+            // Where other results miss by more than the model expects, so may this one.
+            let leniency = (quantile(surprises.iter().copied(), 0.95) / normal::quantile(0.975)).max(1.0);
+            if verdict.residual.abs() < leniency * threshold || is_harmless {
                 break;
             }
             named.push(verdict);
@@ -69,7 +68,7 @@ impl Optimizer {
 }
 
 /// How many deviations each point lies from its prediction by all the others.
-fn surprises_of(process: &asktell_model::Gp) -> Vec<f64> {
+fn surprises_of(process: &Gp) -> Vec<f64> {
     let beliefs = process.leave_one_out().into_iter().zip(process.targets());
     beliefs.map(|(belief, target)| (target - belief.mean).abs() / belief.sd).collect()
 }

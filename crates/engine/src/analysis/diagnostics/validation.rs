@@ -1,7 +1,7 @@
 //! Predicting each result from the results at all other settings.
 
 use asktell_api::{Coverage, LeftOut};
-use asktell_model::{Gp, Normal, normal};
+use asktell_model::{Data, Gp, Normal, normal};
 use indexmap::IndexMap;
 
 use crate::history::{Measured, Record};
@@ -9,11 +9,14 @@ use crate::models::Model;
 use crate::{Optimizer, digest};
 
 const NOMINAL: [f64; 7] = [0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95];
+const FEWEST_REPEATS: usize = 10;
 
 /// A point of the model that is a result of this study.
 pub(super) struct Row<'a> {
     /// Its place among the model's points.
     pub index: usize,
+    /// Replicates share it.
+    pub setting: usize,
     pub record: &'a Record,
     pub measured: Measured,
     pub target: f64,
@@ -48,6 +51,8 @@ pub(super) struct Validation<'a> {
     pub rows: Vec<Row<'a>>,
     /// How many different settings the rows have.
     pub settings: usize,
+    /// The pooled standard deviation of trials with equal settings, if there are enough of them.
+    pub repeatability: Option<f64>,
 }
 
 impl<'a> Validation<'a> {
@@ -67,27 +72,40 @@ impl<'a> Validation<'a> {
         groups.retain(|_, (_, results)| !results.is_empty());
         let indices: Vec<&[usize]> = groups.values().map(|(indices, _)| &indices[..]).collect();
         let mut rows = Vec::new();
-        for ((indices, results), beliefs) in groups.values().zip(process.leave_groups_out(&indices)) {
+        let predicted = groups.values().zip(process.leave_groups_out(&indices));
+        for (setting, ((indices, results), beliefs)) in predicted.enumerate() {
             for ((&index, &(record, mut measured)), belief) in indices.iter().zip(results).zip(beliefs) {
                 let target = process.targets()[index];
                 if indices.len() != results.len() {
                     // A large study's model holds the mean of replicates.
                     measured.value = model.value(target);
                 }
-                rows.push(Row { index, record, measured, target, belief });
+                rows.push(Row { index, setting, record, measured, target, belief });
             }
         }
         rows.sort_by_key(|row| row.record.number);
-        Self { model, process, rows, settings: groups.len() }
+        let repeatability = pooled_deviation(
+            groups.values().map(|(_, results)| results.iter().map(|(_, own)| own.value).collect()),
+        );
+        Self { model, process, rows, settings: groups.len(), repeatability }
     }
 
-    /// One minus the squared error over that of guessing the mean.
-    pub fn skill(&self) -> f64 {
-        let mean = self.rows.iter().map(|row| row.target).sum::<f64>() / self.rows.len() as f64;
-        let squares = |guess: &dyn Fn(&Row) -> f64| -> f64 {
-            self.rows.iter().map(|row| (row.target - guess(row)).powi(2)).sum()
-        };
-        1.0 - squares(&|row| row.belief.mean) / squares(&|_| mean).max(1e-12)
+    /// What the model was given, signed so that larger is better.
+    pub fn data(&self) -> Data {
+        let values: Vec<f64> =
+            self.process.targets().iter().map(|target| self.model.warp.restore(*target)).collect();
+        let mut errors = vec![0.0; values.len()];
+        self.rows.iter().for_each(|row| errors[row.index] = row.measured.error);
+        Data { inputs: self.process.inputs().clone(), values, errors }
+    }
+
+    /// One minus the squared error of a guess at each row's target, over that of guessing their mean.
+    pub fn skill(&self, guesses: impl Iterator<Item = f64>) -> f64 {
+        let targets = self.rows.iter().map(|row| row.target);
+        let mean = targets.clone().sum::<f64>() / self.rows.len() as f64;
+        let spread: f64 = targets.clone().map(|target| (target - mean).powi(2)).sum();
+        1.0 - targets.zip(guesses).map(|(target, guess)| (target - guess).powi(2)).sum::<f64>()
+            / spread.max(1e-12)
     }
 
     pub fn calibration(&self) -> Vec<Coverage> {
@@ -98,4 +116,14 @@ impl<'a> Validation<'a> {
         };
         NOMINAL.map(coverage).into()
     }
+}
+
+fn pooled_deviation(groups: impl Iterator<Item = Vec<f64>>) -> Option<f64> {
+    let (mut norm, mut repeats) = (0.0, 0);
+    for values in groups {
+        let mean: f64 = values.iter().map(|value| value / values.len() as f64).sum();
+        norm = values.iter().map(|value| value - mean).fold(norm, f64::hypot);
+        repeats += values.len() - 1;
+    }
+    (repeats >= FEWEST_REPEATS).then(|| norm / (repeats as f64).sqrt())
 }
