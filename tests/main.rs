@@ -5,6 +5,7 @@ pub mod harness;
 
 mod cli;
 mod clients;
+mod dashboard;
 mod docs;
 mod faults;
 mod openapi;

@@ -34,6 +34,9 @@ export function axis(column, more = {}) {
     linecolor: colour("line"),
     zeroline: false,
     exponentformat: "power",
+    minexponent: 6,
+    separatethousands: true,
+    ticklabelstandoff: 4,
     ...ticks,
     ...more,
   };

@@ -55,7 +55,7 @@ export function plane({ grids: [across, upward], heights, doubt, points, x, y, r
     ...(isSmooth ? { ncontours: 16, line: { width: 0.4, color: "#ffffff55" }, connectgaps: false } : { xgap: across.levels ? 2 : 0, ygap: upward.levels ? 2 : 0 }),
     colorscale: doubt ? scale(DOUBT) : scale(),
     reversescale: !doubt && results.reversed,
-    colorbar: { thickness: 12, outlinewidth: 0, exponentformat: "power" },
+    colorbar: { thickness: 12, outlinewidth: 0, exponentformat: "power", minexponent: 6 },
     text: z.map(describe),
     hoverinfo: "text",
   };

@@ -11,7 +11,7 @@ export function progress({ points, y }) {
   const results = dots(points, x, y, () => true, { color: colour("accent"), ...crowd(points.ids.length) });
   const records = dots(points, x, y, (index) => points.marked[index], {});
   const best = {
-    name: "Best so far",
+    name: "Best measured so far",
     mode: "lines",
     x: [...records.x, points.numbers.at(-1)],
     y: [...records.y, records.y.at(-1)],

@@ -145,7 +145,7 @@ impl Beliefs {
             @if let Some(section) = &self.plane {
                 .columns #maps {
                     (card("mean", &format!("Predicted {}", outcome.name), &held, chart("plane", "A map of the prediction", plane(section, false))))
-                    (card("doubt", "Uncertainty", "The prediction’s standard deviation over the same plane.", chart("plane", "A map of the uncertainty", plane(section, true))))
+                    (card("doubt", "Uncertainty", "The prediction’s standard deviation over the same plane. Darker is less certain, and each dot is a result.", chart("plane", "A map of the uncertainty", plane(section, true))))
                 }
             }
             (card("slices", "One parameter at a time", &shown.hint(&slices_hint), html! {

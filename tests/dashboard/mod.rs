@@ -1,0 +1,5 @@
+//! The dashboard, in a real browser and as plain pages.
+
+mod browser;
+mod campaign;
+mod pages;
