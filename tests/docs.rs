@@ -94,6 +94,11 @@ fn the_command_line_page_works() {
 }
 
 #[test]
+fn the_dashboard_page_works() {
+    run_page("", "docs/dashboard.md");
+}
+
+#[test]
 fn the_readme_works() {
     run_page("", "README.md");
 }

@@ -2,4 +2,5 @@
 
 mod browser;
 mod campaign;
+mod goals;
 mod pages;

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::browser::Browser;
 use crate::harness::{Database, Reply, Server, Study, asktell, plane};
 
-const TABS: [&str; 6] = ["", "/run", "/trials", "/explore", "/model", "/settings"];
+pub const TABS: [&str; 6] = ["", "/run", "/trials", "/explore", "/model", "/settings"];
 
-fn results(count: usize, outcomes: impl Fn(f64, f64) -> Value) -> Vec<Value> {
+pub fn results(count: usize, outcomes: impl Fn(f64, f64) -> Value) -> Vec<Value> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let result = |_| {
         let [x, y]: [f64; 2] = rng.random();

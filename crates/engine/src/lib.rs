@@ -32,7 +32,7 @@ mod study;
 mod training;
 mod transfer;
 
-pub use analysis::{Recommendation, Section};
+pub use analysis::{LevelSpending, Recommendation, Section, Spending};
 pub use fit::{Fit, Horizon};
 pub use optimizer::Optimizer;
 pub use penalty::{OutcomeOutlook, Outlook, Penalty};

@@ -7,6 +7,7 @@ use asktell_model::normal::cdf;
 use asktell_model::{Features, Hyperparameters, Normal, Surrogate, Warp};
 
 use crate::feasibility::Feasibility;
+use crate::outcome::Outcome;
 use crate::training::{MOST_MODELLED, thinned};
 use crate::{Fit, Optimizer, Study};
 
@@ -39,6 +40,13 @@ impl Model {
         let [low, high] = [-Z_95, Z_95].map(|z| self.value(belief.mean + self.sign * z * belief.sd));
         Prediction { mean: self.sign * mean, sd, low, high, probability: None }
     }
+
+    /// With the chance of exceeding the outcome's threshold, if it has one.
+    pub fn prediction_of(&self, outcome: &Outcome, belief: Normal) -> Prediction {
+        let threshold = outcome.value.filter(|_| outcome.goal == Some(Goal::Threshold));
+        let probability = threshold.map(|value| cdf((belief.mean - self.target(value)) / belief.sd));
+        Prediction { probability, ..self.prediction(belief) }
+    }
 }
 
 #[derive(Clone)]
@@ -66,10 +74,7 @@ impl Models {
         for (outcome, model) in study.outcomes().iter().zip(&self.outcomes) {
             let Some(model) = model else { continue };
             for (predictions, belief) in predictions.iter_mut().zip(model.surrogate.predict(points)) {
-                let threshold = outcome.value.filter(|_| outcome.goal == Some(Goal::Threshold));
-                let probability = threshold.map(|value| cdf((belief.mean - model.target(value)) / belief.sd));
-                predictions
-                    .insert(outcome.name.clone(), Prediction { probability, ..model.prediction(belief) });
+                predictions.insert(outcome.name.clone(), model.prediction_of(outcome, belief));
             }
         }
         predictions

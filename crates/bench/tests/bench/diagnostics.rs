@@ -1,7 +1,7 @@
 //! Quick forms of `asktell-bench diagnostics`.
 
 use asktell_api::FindingType;
-use asktell_bench::diagnostics::{Design, Subject};
+use asktell_bench::diagnostics::{Design, Subject, bowl};
 use asktell_bench::measure::mean;
 
 fn subjects(design: Design) -> Vec<Subject> {
@@ -15,8 +15,19 @@ fn subjects(design: Design) -> Vec<Subject> {
 fn intervals_cover_true_values() {
     for design in [Design::Optimized, Design::Random] {
         let shares: Vec<_> = subjects(design).iter_mut().map(|subject| subject.coverage().unwrap()).collect();
-        let [new, tried] = [0, 1].map(|place| mean(shares.iter().map(|share| share[place])));
-        assert!((0.9..=0.98).contains(&new) && tried > 0.85, "{design:?}: {new} and {tried}");
+        let [new, near, tried] = [0, 1, 2].map(|place| mean(shares.iter().map(|share| share[place])));
+        assert!(
+            (0.9..=0.98).contains(&new) && near.min(tried) > 0.85,
+            "{design:?}: {new}, {near} and {tried}"
+        );
+    }
+}
+
+#[test]
+fn a_warp_does_not_spoil_predictions_around_the_bottom_of_a_bowl() {
+    for seed in 0..6 {
+        let (error, _) = bowl(16, 0.14, seed).unwrap();
+        assert!(error < 0.01, "seed {seed}: {error}");
     }
 }
 

@@ -28,15 +28,33 @@ impl<'a> Report<'a> {
         if line.starts_with('{') {
             return self.read_json(line);
         }
-        for name in self.outcomes {
-            let value = line.strip_prefix(name).and_then(|rest| rest.trim_start().strip_prefix(['=', ':']));
-            match value.map(|value| value.split_whitespace().next().unwrap_or_default().parse()) {
-                Some(Ok(number)) => self.set(name, Measurement::Single(number)),
-                Some(Err(_)) => self.fault = Some(format!("`{line}` does not give a number")),
+        // A line that begins otherwise is the program's own logging, as in `epoch 3: loss=0.9`.
+        self.assignment(line)?;
+        let (mut rest, mut seen) = (line, Vec::new());
+        while !rest.is_empty() {
+            let (name, from) = self.assignment(rest).filter(|(name, _)| !seen.contains(name)).unzip();
+            seen.extend(name);
+            let from = from.unwrap_or(rest);
+            let (word, after) = from.split_once(char::is_whitespace).unwrap_or((from, ""));
+            match name.map(|name| (name, word.trim_end_matches([',', ';']).parse())) {
+                Some((name, Ok(number))) => self.set(name, Measurement::Single(number)),
+                Some((_, Err(_))) => {
+                    self.fault = Some(format!("`{line}` does not give a number"));
+                    break;
+                }
                 None => {}
             }
+            rest = after.trim_start();
         }
         None
+    }
+
+    /// The outcome that `text` begins by assigning, and all that follows the sign.
+    fn assignment<'t>(&self, text: &'t str) -> Option<(&'a str, &'t str)> {
+        self.outcomes.iter().find_map(|name| {
+            let value = text.strip_prefix(name)?.trim_start().strip_prefix(['=', ':'])?;
+            Some((name.as_str(), value.trim_start()))
+        })
     }
 
     fn read_json(&mut self, line: &str) -> Option<Progress> {
@@ -151,6 +169,9 @@ mod tests {
         }
         let both = read(&["y", "cost"], "cost=2\n{\"y\": [1, 2], \"note\": \"ok\"}");
         assert_eq!(both, Ok(json!({"outcomes": {"cost": 2.0, "y": [1.0, 2.0]}, "note": "ok"})));
+        for line in ["y=1 z=2", "y: 1, z: 2", "y = 1 mS/cm; z = 2 (best y: 9)\nepoch 3: y=7"] {
+            assert_eq!(read(&["y", "z"], line), Ok(json!({"outcomes": {"y": 1.0, "z": 2.0}})), "{line}");
+        }
         assert_eq!(read(&["y"], "y=nan\n{\"state\": \"infeasible\"}"), Ok(json!({"state": "infeasible"})));
     }
 

@@ -3,13 +3,15 @@
 mod best;
 mod diagnostics;
 mod front;
+mod hedge;
 mod marginal;
 mod posterior;
-mod hedge;
 mod predict;
 mod region;
 mod section;
+mod spending;
 
 pub use best::Recommendation;
 pub(crate) use hedge::Rivals;
 pub use section::Section;
+pub use spending::{LevelSpending, Spending};

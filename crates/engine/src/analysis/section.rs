@@ -39,8 +39,8 @@ impl Optimizer {
         };
         let points: Vec<_> = (0..sweeps.iter().map(Vec::len).product()).map(point).collect();
         let features = space.features(points.iter().flatten());
-        let mut found: Vec<_> =
-            model.surrogate.predict(&features).into_iter().map(|belief| model.prediction(belief)).collect();
+        let prediction = |belief| model.prediction_of(&self.study.outcomes()[outcome], belief);
+        let mut found: Vec<_> = model.surrogate.predict(&features).into_iter().map(prediction).collect();
         self.hedge(fit, outcome, &features, found.iter_mut());
         let mut found = found.into_iter();
         Some(Section {

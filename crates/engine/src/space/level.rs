@@ -103,6 +103,12 @@ impl Space {
         &self.target
     }
 
+    pub(crate) fn level_of(&self, point: &Point) -> Level {
+        let own =
+            |(parameter, _): &(usize, Coordinate)| (*parameter, point.coordinates()[*parameter].clone());
+        self.level(self.target.coordinates.iter().map(own).collect())
+    }
+
     pub(crate) fn has_fidelity(&self) -> bool {
         !self.target.coordinates.is_empty()
     }

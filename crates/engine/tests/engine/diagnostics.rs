@@ -1,16 +1,12 @@
 //! What the diagnostics say, and the sections that charts are drawn from.
 
 use asktell_api::{Bound, Diagnostics, FindingType, Params};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::lab::{Lab, floats, noise, parse, rng};
-
-fn lab(outcomes: Value) -> Lab {
-    Lab::new(json!({"parameters": floats(&["a", "b"]), "outcomes": outcomes}))
-}
+use crate::lab::{Lab, floats, noise, parse, rng, with};
 
 fn minimizing() -> Lab {
-    lab(json!([{"name": "y", "goal": "minimize"}]))
+    Lab::new(json!({}))
 }
 
 fn diagnose(lab: &Lab) -> Diagnostics {
@@ -84,6 +80,26 @@ fn more_experiments_pay_until_the_optimum_is_found() {
 }
 
 #[test]
+fn neither_a_fidelity_nor_a_context_promises_a_gain() {
+    for (role, setting) in [(json!({"fidelity": {"target": 1}}), 1.0), (json!({"context": true}), 0.9)] {
+        let mut parameters = floats(&["a", "b"]);
+        parameters[1] = with(parameters[1].clone(), role);
+        let mut lab = Lab::new(json!({"parameters": parameters}));
+        let truth = |a: f64, b: f64| json!((a - 0.4).powi(2) + 0.3 * b);
+        lab.scatter(30, truth);
+        for a in [0.0, 0.2, 0.4, 0.7, 1.0] {
+            lab.add(json!({"a": a, "b": setting}), truth(a, setting));
+        }
+        let report = diagnose(&lab);
+        assert!(
+            report.pressed_bounds.is_empty() && report.outlook.as_ref().unwrap().chance < 0.3,
+            "{:?}",
+            report.findings
+        );
+    }
+}
+
+#[test]
 fn a_section_of_a_mixture_stays_a_mixture() {
     let mut lab =
         Lab::new(json!({"parameters": floats(&["a", "b", "c"]), "constraints": ["a + b + c == 1"]}));
@@ -104,7 +120,7 @@ fn a_section_of_a_mixture_stays_a_mixture() {
 
 #[test]
 fn only_trials_that_could_be_recommended_set_records() {
-    let mut lab = lab(json!([{"name": "y", "goal": "minimize"}, {"name": "c", "max": 1}]));
+    let mut lab = Lab::new(json!({"outcomes": [{"name": "y", "goal": "minimize"}, {"name": "c", "max": 1}]}));
     for (a, y, c) in [(0.1, 5.0, 0.0), (0.2, 6.0, 0.0), (0.3, 1.0, 2.0), (1.5, 2.0, 0.0), (0.5, 4.0, 0.0)] {
         lab.add(json!({"a": a, "b": 0}), json!({"outcomes": {"y": y, "c": c}}));
     }

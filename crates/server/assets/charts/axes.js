@@ -88,3 +88,22 @@ export function dots(points, x, y, keep, marker, others = []) {
 export const crowd = (count) => (count > 400 ? { size: 4, opacity: 0.45 } : { size: 7, opacity: 0.7 });
 
 export const highlight = () => ({ color: colour("highlight"), size: 10, line: { color: colour("card"), width: 1.5 } });
+
+/** A level bar for each `[name, length, caption]`. */
+export function bars(rows, { label, tickformat }, heading = "") {
+  const [names, x, text] = [0, 1, 2].map((place) => rows.map((row) => row[place]));
+  const trace = {
+    type: "bar",
+    orientation: "h",
+    x,
+    text,
+    textposition: "auto",
+    textangle: 0,
+    insidetextfont: { color: colour("on-accent") },
+    marker: { color: colour("accent") },
+    width: Math.min(0.7, 0.12 * rows.length),
+    hoverinfo: "skip",
+  };
+  const ticks = { ticktext: names.map((name) => plain(name, 24)), range: [rows.length - 0.5, -0.5], tickfont: { color: colour("text") } };
+  return { data: [trace], layout: { xaxis: axis({ label }, { tickformat }), yaxis: axis({ label: heading, levels: names }, ticks) } };
+}

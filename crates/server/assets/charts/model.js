@@ -1,8 +1,9 @@
 // Charts of what the model believes, and of how well it predicts.
 
-import { axis, colour, crowd, dots, extent, highlight, marks, plain, scale, short, show } from "./axes.js";
+import { axis, bars, colour, crowd, dots, extent, highlight, marks, plain, scale, short, show } from "./axes.js";
 
 const DOUBT = ["#f1eef6", "#c4b5e8", "#8f6fd0", "#54278f"];
+const CHANCE = ["#eef2f7", "#fcd9a0", "#f08c00"];
 /** With more results than this, their error bars would hide them. */
 const MOST_BARS = 150;
 
@@ -28,9 +29,9 @@ export function slice({ slice: { grid, x, mean, low, high }, points, results }) 
   });
   const describe = (value, index) => value !== null && `${show(grid, grid.values[index])}<br>${short(value)} (${short(low[index])} to ${short(high[index])})`;
   const belief = { x: grid.values, y: mean, hovertext: mean.map(describe), hoverinfo: "text" };
-  const bars = { array: mean.map((value, index) => high[index] - value), arrayminus: mean.map((value, index) => value - low[index]) };
+  const errors = { array: mean.map((value, index) => high[index] - value), arrayminus: mean.map((value, index) => value - low[index]) };
   const prediction = grid.levels
-    ? [{ ...belief, mode: "markers", marker: { color: colour("accent"), size: 8 }, error_y: { ...bars, color: colour("accent"), thickness: 2, width: 4 } }]
+    ? [{ ...belief, mode: "markers", marker: { color: colour("accent"), size: 8 }, error_y: { ...errors, color: colour("accent"), thickness: 2, width: 4 } }]
     : [...stretches(mean).map(band), { ...belief, mode: "lines", line: { color: colour("accent"), width: 2.5 } }];
   const measured = dots(points, x, results, () => true, { color: colour("muted"), size: 4, opacity: 0.35 });
   // One range for every slice, so that their slopes compare.
@@ -42,20 +43,23 @@ export function slice({ slice: { grid, x, mean, low, high }, points, results }) 
   };
 }
 
-export function plane({ grids: [across, upward], heights, doubt, points, x, y, results }) {
+export function plane({ grids: [across, upward], heights, height, points, x, y, results }) {
+  const [doubt, chance] = [height === "doubt", height === "chance"];
+  const amount = (value) => (chance ? `${(100 * value).toFixed(1)}%` : `${doubt ? "± " : ""}${short(value)}`);
   const width = across.values.length;
   const z = upward.values.map((_, row) => heights.slice(row * width, (row + 1) * width));
   const describe = (values, row) =>
-    values.map((value, column) => value === null ? "Cannot be run" : `${show(across, across.values[column])}, ${show(upward, upward.values[row])}<br><b>${doubt ? "± " : ""}${short(value)}</b>`);
+    values.map((value, column) => value === null ? "Cannot be run" : `${show(across, across.values[column])}, ${show(upward, upward.values[row])}<br><b>${amount(value)}</b>`);
   const isSmooth = !across.levels && !upward.levels;
   const grid = { x: across.values, y: upward.values, z };
   const surface = {
     ...grid,
     type: isSmooth ? "contour" : "heatmap",
     ...(isSmooth ? { ncontours: 16, line: { width: 0.4, color: "#ffffff55" }, connectgaps: false } : { xgap: across.levels ? 2 : 0, ygap: upward.levels ? 2 : 0 }),
-    colorscale: doubt ? scale(DOUBT) : scale(),
-    reversescale: !doubt && results.reversed,
-    colorbar: { thickness: 12, outlinewidth: 0, exponentformat: "power", minexponent: 6 },
+    ...(chance && { zmin: 0, zmax: 1, contours: { start: 0.05, end: 0.95, size: 0.15 } }),
+    colorscale: scale({ doubt: DOUBT, chance: CHANCE }[height]),
+    reversescale: height === "mean" && results.reversed,
+    colorbar: { thickness: 12, outlinewidth: 0, exponentformat: "power", minexponent: 6, ...(chance && { tickformat: ".0%" }) },
     text: z.map(describe),
     hoverinfo: "text",
   };
@@ -72,8 +76,8 @@ export function plane({ grids: [across, upward], heights, doubt, points, x, y, r
   return {
     data: [
       surface,
-      ...(isSmooth && !doubt ? results.marks.map(limit) : []),
-      dots(points, x, y, () => true, tried, [results]),
+      ...(isSmooth && height === "mean" ? results.marks.map(limit) : []),
+      dots(points, x, y, () => true, { ...tried, ...(chance && { color: results.values.map((value) => (value > results.marks.at(-1) ? "#1e293b" : "#ffffff")) }) }, [results]),
       { ...dots(points, x, y, (index) => points.marked[index], { ...highlight(), size: 12, line: { color: "#1e293b", width: 1.5 } }, [results]), cliponaxis: false },
     ],
     layout: { xaxis: axis(across, { showgrid: false, ...bounded(across) }), yaxis: axis(upward, { showgrid: false, ...bounded(upward) }) },
@@ -85,7 +89,7 @@ export function leftOut({ label, results, suspects }) {
   const points = { ids: each("trial"), numbers: each("number") };
   const x = { label: `Measured ${label}`, values: each("measured") };
   const y = { label: `Predicted ${label}`, values: each("predicted") };
-  const bars = {
+  const errors = {
     array: results.map((result) => result.high - result.predicted),
     arrayminus: results.map((result) => result.predicted - result.low),
     color: `${colour("accent")}50`,
@@ -99,7 +103,7 @@ export function leftOut({ label, results, suspects }) {
   return {
     data: [
       diagonal(...range),
-      { ...dots(points, x, y, () => true, { color: colour("accent"), ...crowd(results.length) }), error_y: bars },
+      { ...dots(points, x, y, () => true, { color: colour("accent"), ...crowd(results.length) }), error_y: errors },
       dots(points, x, y, isSuspect, { ...highlight(), color: colour("danger"), symbol: "diamond" }),
     ],
     layout: { xaxis: axis(x, { range: [...range] }), yaxis: axis(y, { range: [...range] }) },
@@ -107,24 +111,8 @@ export function leftOut({ label, results, suspects }) {
 }
 
 export function importance(shares) {
-  const bars = {
-    type: "bar",
-    orientation: "h",
-    x: shares.map(([, share]) => share),
-    text: shares.map(([, share]) => `${(100 * share).toFixed(share < 0.095 ? 1 : 0)}%`),
-    textposition: "outside",
-    marker: { color: colour("accent") },
-    width: Math.min(0.7, 0.12 * shares.length),
-    hoverinfo: "skip",
-  };
-  const names = { ticktext: shares.map(([name]) => `${plain(name, 24)} `), range: [shares.length - 0.5, -0.5], tickfont: { color: colour("text") } };
-  return {
-    data: [bars],
-    layout: {
-      xaxis: axis({ label: "Share" }, { tickformat: ".0%", range: [0, 1.15 * bars.x[0]] }),
-      yaxis: axis({ label: "", levels: shares }, names),
-    },
-  };
+  const row = ([name, share]) => [name, share, `${(100 * share).toFixed(share < 0.095 ? 1 : 0)}%`];
+  return bars(shares.map(row), { label: "Share", tickformat: ".0%" });
 }
 
 export function calibration(levels) {

@@ -1,15 +1,30 @@
 // Charts of what was measured.
 
-import { axis, colour, crowd, dots, extent, highlight, marks, plain, short } from "./axes.js";
+import { axis, bars, colour, crowd, dots, extent, highlight, marks, plain, short } from "./axes.js";
 
 /** From the worst fifth of the results to the best. */
 const BANDS = ["#6b4c9a", "#3b6fb6", "#21a0a0", "#6cc24a", "#f59e0b"];
 const MOST_TICKS = 14;
 
+/** The values between which an axis stays, so that a few very poor results do not flatten all the others. */
+function fences({ values, reversed, log }) {
+  const sorted = values.toSorted((a, b) => (reversed ? a - b : b - a));
+  const [best, poor] = [sorted[0], sorted[Math.floor(0.75 * (sorted.length - 1))]];
+  const isFlattened = !log && poor !== best && Math.abs(sorted.at(-1) - best) > 20 * Math.abs(poor - best);
+  const fence = best + 3 * (poor - best);
+  return [isFlattened && !reversed ? fence : -Infinity, isFlattened && reversed ? fence : Infinity];
+}
+
 export function progress({ points, y }) {
   const x = { label: "Trial", values: points.numbers };
-  const results = dots(points, x, y, () => true, { color: colour("accent"), ...crowd(points.ids.length) });
+  const [floor, ceiling] = fences(y);
+  const isOff = (index) => y.values[index] < floor || y.values[index] > ceiling;
+  const look = crowd(points.ids.length);
+  const rough = dots(points, x, y, (index) => points.rough[index] && !isOff(index), { ...look, color: colour("muted"), symbol: "circle-open" });
+  const results = dots(points, x, y, (index) => !points.rough[index] && !isOff(index), { ...look, color: colour("accent") });
+  const off = dots(points, x, y, isOff, { ...look, color: colour("muted"), symbol: y.reversed ? "triangle-up" : "triangle-down" });
   const records = dots(points, x, y, (index) => points.marked[index], {});
+  for (const trace of [off, records]) trace.y = trace.y.map((value) => Math.min(Math.max(value, floor), ceiling));
   const best = {
     name: "Best measured so far",
     mode: "lines",
@@ -19,10 +34,9 @@ export function progress({ points, y }) {
     hoverinfo: "skip",
   };
   const whole = points.numbers.at(-1) < 8 ? { dtick: 1 } : {};
-  return {
-    data: [{ ...results, name: "Result" }, ...(records.x.length ? [best] : [])],
-    layout: { xaxis: axis(x, whole), yaxis: axis(y), shapes: marks(y, "y"), showlegend: records.x.length > 0 },
-  };
+  const traces = [{ ...rough, name: "Lower fidelity" }, { ...results, name: "Result" }, { ...off, name: "Off the scale" }];
+  const data = [...traces.filter((trace) => trace.x.length), ...(records.x.length ? [best] : [])];
+  return { data, layout: { xaxis: axis(x, whole), yaxis: axis(y), shapes: marks(y, "y"), showlegend: data.length > 1 } };
 }
 
 export function curve({ steps, y }) {
@@ -55,17 +69,16 @@ export function front({ points, axes: [x, y, third] }) {
   };
 }
 
-export function costs({ x, totals, counts }) {
-  const bars = {
-    type: "bar",
-    y: totals,
-    text: counts.map((count) => `${count} ${count === 1 ? "trial" : "trials"}`),
-    textposition: "outside",
-    cliponaxis: false,
-    marker: { color: colour("accent") },
-    hoverinfo: "y+text",
-  };
-  return { data: [bars], layout: { xaxis: axis(x), yaxis: axis({ label: "Total cost" }), margin: { l: 10, r: 10, t: 24, b: 10 } } };
+export function costs({ label, levels }) {
+  const hasCosts = levels[0].cost !== null;
+  const counted = ({ trials }) => `${trials.toLocaleString("en")} ${trials === 1 ? "trial" : "trials"}`;
+  const figure = bars(
+    levels.map((level) => [level.name, level.cost ?? level.trials, hasCosts ? `${short(level.cost, 3)} on ${counted(level)}` : counted(level)]),
+    { label: hasCosts ? "Cost" : "Trials" },
+    label,
+  );
+  figure.data[0].marker.color = levels.map((level) => colour(level.isTarget ? "accent" : "field"));
+  return figure;
 }
 
 /** A column's values and ticks as heights from 0 to 1. */

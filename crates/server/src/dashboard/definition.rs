@@ -15,10 +15,13 @@ const TYPES: [(&str, &str); 4] = [
     ("ordinal", "Ordered list"),
     ("categorical", "Categories"),
 ];
-const GOALS: [(&str, &str); 4] = [
+const GOALS: [(&str, &str); 7] = [
     ("maximize", "Maximize"),
     ("minimize", "Minimize"),
     ("target", "Hit a value"),
+    ("learn", "Map it"),
+    ("threshold", "Exceed a value"),
+    ("log_likelihood", "Log likelihood"),
     ("", "Only limit or record"),
 ];
 

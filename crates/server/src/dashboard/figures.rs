@@ -39,6 +39,10 @@ impl Column {
         }
     }
 
+    pub fn of_grid(parameter: &Parameter, values: &[Value]) -> Self {
+        Self::of_parameter(parameter, values.iter().map(Some))
+    }
+
     pub fn of_setting(parameter: &Parameter, trials: &[&Trial]) -> Self {
         Self::of_parameter(parameter, trials.iter().map(|trial| trial.params.get(&parameter.name)))
     }
@@ -64,8 +68,14 @@ pub(super) fn is_plottable(parameter: &Parameter) -> bool {
     matches!(parameter.kind, Float | Int | Ordinal | Categorical)
 }
 
+/// The models learn from its outcomes.
+pub(super) fn is_trusted(trial: &Trial) -> bool {
+    !trial.excluded && !matches!(trial.state, TrialState::Failed | TrialState::Infeasible)
+}
+
 /// The trials that a chart draws.
 pub(super) struct Shown<'a> {
+    study: &'a Study,
     pub trials: Vec<&'a Trial>,
     /// How many it could have drawn.
     total: usize,
@@ -74,21 +84,17 @@ pub(super) struct Shown<'a> {
 impl<'a> Shown<'a> {
     /// The results for an outcome: all of them, or an even sample of `most` and those with the numbers in `always`.
     pub fn new(study: &'a Study, outcome: &Outcome, most: usize, always: &[u64]) -> Self {
-        let counts = |trial: &&Trial| {
-            let is_trusted =
-                !trial.excluded && !matches!(trial.state, TrialState::Failed | TrialState::Infeasible);
-            is_trusted && trial.outcomes.contains_key(&outcome.name)
-        };
+        let counts = |trial: &&Trial| is_trusted(trial) && trial.outcomes.contains_key(&outcome.name);
         let results: Vec<&Trial> = study.all().filter(counts).collect();
         let (total, kept) = (results.len(), results.len().min(most));
         let mut trials: Vec<&Trial> = (0..kept).map(|step| results[(step + 1) * total / kept - 1]).collect();
         trials.extend(always.iter().take(most).filter_map(|number| study.trial(*number)).filter(counts));
         trials.sort_by_key(|trial| trial.number);
         trials.dedup_by_key(|trial| trial.number);
-        Self { trials, total }
+        Self { study, trials, total }
     }
 
-    /// What identifies each point, and which of them are among `marked`.
+    /// What identifies each point, which of them are among `marked`, and which are below the target fidelity.
     pub fn points(&self, marked: &[u64]) -> serde_json::Value {
         let each = |get: &dyn Fn(&Trial) -> serde_json::Value| {
             self.trials.iter().map(|trial| get(trial)).collect::<Vec<_>>()
@@ -97,6 +103,7 @@ impl<'a> Shown<'a> {
             "ids": each(&|trial| trial.id.into()),
             "numbers": each(&|trial| trial.number.into()),
             "marked": each(&|trial| marked.contains(&trial.number).into()),
+            "rough": each(&|trial| (!self.study.is_at_target(trial)).into()),
         })
     }
 

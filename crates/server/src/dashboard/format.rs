@@ -28,15 +28,24 @@ pub(super) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
+/// A percentage to three digits, since a rare failure may be what a study is about.
+pub(super) fn probability(chance: f64) -> String {
+    format!("{}%", Value::rounded(100.0 * chance, 10.0 * chance))
+}
+
 pub(super) fn label(name: &str, unit: &Option<String>) -> String {
     unit.as_ref().map_or_else(|| name.to_owned(), |unit| format!("{name} ({unit})"))
 }
 
 pub(super) fn prediction(prediction: &Prediction) -> Markup {
-    let width = (prediction.high - prediction.low).max(prediction.mean.abs() / 1e4);
-    let [mean, low, high] =
-        [prediction.mean, prediction.low, prediction.high].map(|end| Value::rounded(end, width));
-    html! { (mean) " " span.muted title="95% interval" { "(" (low) " to " (high) ")" } }
+    interval(prediction.mean, prediction.low, prediction.high)
+}
+
+/// With the digits that the interval's width justifies.
+pub(super) fn interval(middle: f64, low: f64, high: f64) -> Markup {
+    let width = (high - low).max(middle.abs() / 1e4);
+    let [middle, low, high] = [middle, low, high].map(|end| Value::rounded(end, width));
+    html! { (middle) " " span.muted title="95% interval" { "(" (low) " to " (high) ")" } }
 }
 
 /// A sentence from the service, in which backticks mark names.
@@ -90,6 +99,7 @@ mod tests {
             numbers.map(|number| short(number).to_string()),
             ["0", "0.3", "-12.346", "123456.8", "1.2346e-9", "1e60"]
         );
+        assert_eq!([0.0, 0.004457, 0.5, 1.0].map(probability), ["0%", "0.446%", "50%", "100%"]);
         assert_eq!([0, 999, 1000, 1234567].map(count), ["0", "999", "1,000", "1,234,567"]);
     }
 }

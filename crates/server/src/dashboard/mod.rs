@@ -4,6 +4,7 @@
 //! fetching it again when its study changes.
 
 mod assets;
+mod costs;
 mod create;
 mod definition;
 mod explore;
@@ -13,6 +14,7 @@ mod inference;
 mod inputs;
 mod layout;
 mod list;
+mod maps;
 mod model;
 mod overview;
 mod parts;

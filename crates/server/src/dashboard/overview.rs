@@ -1,18 +1,19 @@
 //! A study at a glance.
 
 use asktell_api::{Diagnostics, FindingLevel, FindingType, Goal, Outcome, Trial, TrialState};
-use asktell_engine::{Fit, Optimizer, Recommendation};
+use asktell_engine::{Fit, Optimizer, Recommendation, Spending};
 use asktell_store::TokenRole;
 use indexmap::IndexMap;
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::Page;
 use super::figures::{Column, Shown};
 use super::format::{count, counted, prediction, prose, short, time};
-use super::inference::Inference;
+use super::inference::{self, Inference};
+use super::maps::Centre;
 use super::parts::{self, card, chart, recipe, scrolling, tile};
 use super::study::{Study, Tab};
+use super::{Page, costs};
 
 const MOST_POINTS: usize = 1500;
 const MOST_PROGRESS_CHARTS: usize = 4;
@@ -24,23 +25,34 @@ struct Analysis {
     /// For each outcome, the trials that set a record.
     improvements: Vec<Vec<u64>>,
     inference: Inference,
+    spending: Option<Spending>,
 }
 
 impl Analysis {
-    fn new(optimizer: &Optimizer, fit: &Fit) -> Self {
+    fn new(optimizer: &Optimizer, fit: &Fit, mapped: Option<(usize, Centre)>) -> Self {
         let outcomes = optimizer.study().definition().outcomes.len();
+        let mut recommendation = optimizer.best(fit);
+        // A person reads this interval, so it is worth the time that `predict` takes to widen it.
+        if let Some(optimum) = &mut recommendation.best.predicted
+            && let Ok(mut reply) = optimizer.predict(fit, std::slice::from_ref(&optimum.params))
+        {
+            optimum.outcomes = reply.predictions.remove(0);
+        }
         Self {
-            recommendation: optimizer.best(fit),
+            recommendation,
             diagnostics: optimizer.diagnostics(fit),
             improvements: (0..outcomes).map(|outcome| optimizer.improvements(outcome)).collect(),
-            inference: Inference::new(optimizer, fit),
+            inference: Inference::new(optimizer, fit, mapped),
+            spending: optimizer.spending(),
         }
     }
 }
 
 pub(super) async fn page(study: Study) -> Page {
     let has_results = study.all().any(|trial| !trial.outcomes.is_empty());
-    let analysis = if has_results { study.analyze(Analysis::new).await? } else { None };
+    let mapped = inference::mapped(&study);
+    let analyze = move |optimizer: &Optimizer, fit: &Fit| Analysis::new(optimizer, fit, mapped);
+    let analysis = if has_results { study.analyze(analyze).await? } else { None };
     let content = move |study: &Study| {
         html! {
             (tiles(study, analysis.as_ref()))
@@ -82,10 +94,12 @@ fn tiles(study: &Study, analysis: Option<&Analysis>) -> Markup {
                 ([_, _, ..], Some(_)) => (tile("Pareto front", html! { (count(best.len())) }, html! { "best trade-offs" })),
                 _ => {}
             }
+            @if let Some(analysis) = analysis { (analysis.inference.tiles()) }
             (tile("Completed", total(&[Completed]), html! {
                 @if let Some(budget) = study.view.definition.max_trials { "of a budget of " (count(budget)) }
                 @else { "last change " (time(study.view.updated_at)) }
             }))
+            (costs::tile(study, analysis.and_then(|analysis| analysis.spending.as_ref())))
             (tile("Awaiting results", total(&[Running, Measuring]), breakdown(&[Running, Measuring])))
             (tile("Unsuccessful", total(&lost), breakdown(&lost)))
         }
@@ -121,7 +135,7 @@ fn results(study: &Study, analysis: &Analysis) -> Markup {
             [_] => .columns.lead #lead { @if let Some(chart) = charts.next() { (chart) } (best(study, &analysis.recommendation)) },
             ref several => (front(study, several, &analysis.recommendation)),
         }
-        .columns #charts { @for chart in charts { (chart) } (super::inference::costs(study)) }
+        .columns #charts { @for chart in charts { (chart) } (costs::by_fidelity(study, analysis.spending.as_ref())) }
         (card("findings", "What the model says", "", html! {
             (parts::findings(analysis.diagnostics.findings.iter().filter(is_brief).take(6)))
             a href=(study.page("/model")) { "All checks of the model" }
@@ -134,7 +148,10 @@ fn progress(study: &Study, place: usize, outcome: &Outcome, improvements: &[u64]
         Shown::new(study, outcome, MOST_POINTS, &improvements.iter().rev().copied().collect::<Vec<_>>());
     let figure =
         json!({"points": shown.points(improvements), "y": Column::of_outcome(outcome, &shown.trials)});
-    let title = format!("Progress of {}", outcome.name);
+    let title = match improvements {
+        [] => format!("Results for {}", outcome.name),
+        _ => format!("Progress of {}", outcome.name),
+    };
     card(
         &format!("progress-{place}"),
         &title,

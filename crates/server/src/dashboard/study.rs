@@ -9,7 +9,9 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use maud::{Markup, html};
 
+use super::figures::is_trusted;
 use super::format::{aims, segment};
+use super::maps::Centre;
 use super::{Failure, Page, layout};
 use crate::error::Result;
 use crate::http::extract::StudyPath;
@@ -69,6 +71,24 @@ impl Study {
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = &Trial> + Clone {
         self.trials.iter().map(Arc::as_ref)
+    }
+
+    /// The trial with an outcome's highest result.
+    pub fn highest(&self, outcome: usize) -> Option<Centre> {
+        let name = &self.outcomes()[outcome].name;
+        let results = self
+            .all()
+            .filter(|trial| is_trusted(trial))
+            .filter_map(|trial| Some((trial, trial.outcomes.get(name)?)));
+        let (trial, _) = results.max_by(|a, b| a.1.total_cmp(b.1))?;
+        Some(Centre { number: trial.number, params: trial.params.clone() })
+    }
+
+    /// Every fidelity of the trial is at its target.
+    pub fn is_at_target(&self, trial: &Trial) -> bool {
+        let mut fidelities =
+            self.parameters().iter().filter_map(|own| Some((&own.name, own.fidelity.as_ref()?)));
+        fidelities.all(|(name, fidelity)| trial.params.get(name) == Some(&fidelity.target))
     }
 
     pub fn may(&self, role: TokenRole) -> bool {

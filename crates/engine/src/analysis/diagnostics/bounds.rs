@@ -1,6 +1,6 @@
 //! Bounds that hold the optimum back.
 
-use asktell_api::{Bound, Params, PressedBound};
+use asktell_api::{Bound, PressedBound};
 use asktell_model::Features;
 
 use crate::models::Models;
@@ -26,7 +26,7 @@ impl Optimizer {
             let model = models.outcomes[self.sole_extremum()?].as_ref()?;
             let optimum = &recommendation.best.predicted.as_ref()?.params;
             let features = space.features([&space.read_stored(optimum)?.point]);
-            let region = space.region(&Params::new()).ok()?;
+            let region = self.present_region(None).ok()?.at_target();
             let at_optimum = model.surrogate.predict(&features)[0].mean;
             let columns = space.columns().iter().zip(features.row(0)).enumerate();
             let found = columns.filter_map(|(index, (column, unit))| {

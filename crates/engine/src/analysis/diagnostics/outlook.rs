@@ -1,7 +1,7 @@
 //! How much is left to gain: functions are drawn from the model, and each one's best point is
 //! compared with the recommended trial.
 
-use asktell_api::{Goal, Outlook, Params};
+use asktell_api::{Goal, Outlook};
 use asktell_model::Normal;
 
 use super::quantile;
@@ -36,11 +36,16 @@ impl Optimizer {
             self.history.results().rev().enumerate().find(|(_, record)| record.number == number)?;
         let optimum =
             recommendation.best.predicted.as_ref().and_then(|optimum| space.read_stored(&optimum.params));
-        let centres: Vec<Point> =
-            std::iter::once(best.point.clone()).chain(optimum.map(|read| read.point)).collect();
 
         let mut rng = self.study.rng("outlook", 0);
-        let region = space.region(&Params::new()).ok()?;
+        let region = self.present_region(None).ok()?.at_target();
+        // The recommended settings compete under today's context too.
+        let recommended = match region.contains(&best.point) {
+            true => best.point.clone(),
+            false => region.repair(&best.point, &mut rng)?,
+        };
+        let centres: Vec<Point> =
+            std::iter::once(recommended).chain(optimum.map(|read| read.point)).collect();
         let mut points = centres.clone();
         points.extend((0..SCATTERED).map(|_| region.sample(&mut rng)));
         for (centre, radius) in centres.iter().flat_map(|centre| RADII.map(|radius| (centre, radius))) {
