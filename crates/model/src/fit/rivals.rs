@@ -41,7 +41,9 @@ impl Hyperparameters {
             step *= if moved.is_some() { 1.2 } else { 0.6 };
             if let Some(moved) = moved {
                 state = moved;
-                draws.extend((trajectory >= WARM_UP).then(|| Self { coordinates: state.z.clone() }));
+                draws.extend(
+                    (trajectory >= WARM_UP).then(|| Self { coordinates: state.z.clone(), ..self.clone() }),
+                );
             }
         }
         draws
