@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use asktell_api::{Goal, Prediction, Predictions};
 use asktell_model::normal::cdf;
-use asktell_model::{Features, Hyperparameters, Normal, Surrogate, Warp};
+use asktell_model::{Features, Hyperparameters, Normal, Rng, Surrogate, Warp};
 
 use crate::feasibility::Feasibility;
 use crate::outcome::Outcome;
@@ -67,6 +67,16 @@ impl Models {
             |model: &Model| Model { surrogate: model.surrogate.expecting(points), ..model.clone() };
         let outcomes = self.outcomes.iter().map(|model| model.as_ref().map(expecting)).collect();
         Self { outcomes, feasibility: self.feasibility.clone() }
+    }
+
+    /// These models, which expect `count` pending trials, with one random draw of those trials' outcomes in place of the means.
+    pub fn imagining(mut self, count: usize, rng: &mut Rng) -> Self {
+        for model in self.outcomes.iter_mut().flatten() {
+            if let Some(surrogate) = model.surrogate.imagining(count, rng) {
+                model.surrogate = surrogate;
+            }
+        }
+        self
     }
 
     pub fn predict(&self, study: &Study, points: &Features) -> Vec<Predictions> {

@@ -7,7 +7,7 @@ use crate::features::Packed;
 use crate::kernel::KernelGradient;
 use crate::lanes::{WIDTH, dot, padded};
 use crate::prior::Decoded;
-use crate::warp::{Extent, Varying};
+use crate::warp::{Extent, Shape, Varying};
 use crate::{Data, Known, Settings, Warp};
 
 /// The least noise variance. It bounds the precision of a noise-free search, and keeps the
@@ -25,13 +25,6 @@ pub(crate) struct Warped<'a> {
     pub targets: Vec<Varying>,
     log_slopes: Vec<Varying>,
     best: usize,
-}
-
-/// The parts of one measurement's noise variance that vary between measurements.
-struct Noise {
-    told: f64,
-    raw: f64,
-    slack: f64,
 }
 
 impl<'a> Warped<'a> {
@@ -54,8 +47,8 @@ impl<'a> Warped<'a> {
         self.extent.has_signal
     }
 
-    pub fn set(&mut self, poles: [f64; 2]) -> Warp {
-        let warp = Warp::new(self.extent, poles, self.values).anchored(self.known.mean, self.known.sd);
+    pub fn set(&mut self, shape: Shape) -> Warp {
+        let warp = Warp::new(self.extent, shape, self.values).anchored(self.known.mean, self.known.sd);
         warp.differentiate(&self.gaps, &mut self.targets, &mut self.log_slopes);
         warp
     }
@@ -64,18 +57,13 @@ impl<'a> Warped<'a> {
         self.targets[self.best].value - self.targets[index].value
     }
 
-    fn varying_noise(&self, decoded: &Decoded, index: usize) -> Noise {
-        let stretch = (2.0 * self.log_slopes[index].value).exp();
-        Noise {
-            told: self.errors[index] * stretch,
-            raw: decoded.raw_noise * stretch,
-            slack: decoded.slack * self.shortfall(index).powi(2),
-        }
+    /// The variance that came with a measurement, on the model's scale.
+    fn told_noise(&self, index: usize) -> f64 {
+        self.errors[index] * (2.0 * self.log_slopes[index].value).exp()
     }
 
     pub fn noise(&self, decoded: &Decoded, index: usize) -> f64 {
-        let Noise { told, raw, slack } = self.varying_noise(decoded, index);
-        NOISE_FLOOR + decoded.noise + told + raw + slack
+        NOISE_FLOOR + decoded.noise + self.told_noise(index) + decoded.slack * self.shortfall(index).powi(2)
     }
 
     /// The noise variance to expect of a new measurement near the best.
@@ -120,7 +108,7 @@ impl<'a> Evidence<'a> {
     /// covariance matrix is singular.
     pub fn value_and_gradient(&mut self, z: &[f64], gradient: &mut [f64]) -> f64 {
         self.decoded.set(self.settings, z);
-        self.warped.set(self.decoded.poles);
+        self.warped.set(self.decoded.warp);
         for (index, x) in self.data.inputs.rows().enumerate() {
             let column = self.factor.column_mut(index);
             self.decoded.kernel.covariances(x, &self.packed, index, column);
@@ -147,8 +135,7 @@ impl<'a> Evidence<'a> {
         let Self { warped, decoded, derivatives, weights, .. } = self;
         self.factor.invert_into(&mut self.inverse, &mut self.workspace);
         self.sums.reset(&decoded.kernel);
-        (derivatives.noise, derivatives.raw_noise, derivatives.slack, derivatives.poles) =
-            (0.0, 0.0, 0.0, [0.0; 2]);
+        (derivatives.noise, derivatives.slack, derivatives.warp) = (0.0, 0.0, Shape::default());
         for (index, x) in self.data.inputs.rows().enumerate() {
             // Entries below the diagonal stand for their mirror images too.
             let column = self.inverse.column_mut(index);
@@ -159,17 +146,16 @@ impl<'a> Evidence<'a> {
             column[index] *= 0.5;
             self.sums.add(&decoded.kernel, x, &self.packed, index, column);
 
-            let (per_noise, noise) = (column[index], warped.varying_noise(decoded, index));
+            let (per_noise, told, shortfall) =
+                (column[index], warped.told_noise(index), warped.shortfall(index));
             derivatives.noise += per_noise * decoded.noise;
-            derivatives.raw_noise += per_noise * noise.raw;
-            derivatives.slack += per_noise * noise.slack;
+            derivatives.slack += per_noise * decoded.slack * shortfall * shortfall;
             let (target, log_slope) = (warped.targets[index], warped.log_slopes[index]);
-            for side in 0..2 {
-                let shortfall = warped.targets[warped.best].slopes[side] - target.slopes[side];
-                let noise = (noise.told + noise.raw) * log_slope.slopes[side]
-                    + decoded.slack * warped.shortfall(index) * shortfall;
-                derivatives.poles[side] +=
-                    log_slope.slopes[side] - weights[index] * target.slopes[side] + 2.0 * per_noise * noise;
+            for (part, derivative) in derivatives.warp.iter_mut().enumerate() {
+                let widening = warped.targets[warped.best].slopes[part] - target.slopes[part];
+                let noise = told * log_slope.slopes[part] + decoded.slack * shortfall * widening;
+                *derivative +=
+                    log_slope.slopes[part] - weights[index] * target.slopes[part] + 2.0 * per_noise * noise;
             }
         }
         self.sums.finish(&mut derivatives.kernel);

@@ -10,12 +10,17 @@ use crate::evidence::{Evidence, Warped};
 use crate::prior::{Decoded, REACH, Shared};
 use crate::{Feature, Features, Gp, Known, Lbfgs, Rng, Stop, Warp};
 
-const WARM_EVALUATIONS: f64 = 15.0;
-const FRESH_EVALUATIONS: f64 = 30.0;
-const FRESH_STARTS: f64 = 1.0;
-const COLD_STARTS: f64 = 3.0;
+const WARM: Stop = Stop { evaluations: 15, gain: 0.02, first_step: 0.3 };
+const FRESH: Stop = Stop { evaluations: 30, ..WARM };
+/// Fresh starts: for a first fit, and then one at every so many refits (at all of them while results are few).
+const COLD_STARTS: usize = 3;
+const FRESH_EVERY: u64 = 4;
+const FEW_RESULTS: usize = 16;
+/// How far from the prior's centre fresh starts and new tilts are drawn.
 const SCATTER: f64 = 0.7;
-const GAIN: f64 = 0.02;
+const TILT_SCATTER: f64 = 0.3;
+/// A tilt must raise the log density by the first number, and by the second for each axis.
+const TILT_PRICE: (f64, f64) = (1.5, 0.35);
 
 /// Measurements of one function.
 #[derive(Clone, Debug)]
@@ -68,6 +73,9 @@ pub struct Settings {
 pub struct Hyperparameters {
     /// Standard normal coordinates of the prior. If they do not suit the settings, zeros are used.
     coordinates: Vec<f64>,
+    /// How many fits have led to this one.
+    #[serde(default)]
+    refits: u64,
 }
 
 impl Hyperparameters {
@@ -77,35 +85,40 @@ impl Hyperparameters {
         if !evidence.warped.has_signal() || settings.known.is_complete() {
             return Self::default();
         }
-        let count = Decoded::shaped_for(settings).coordinates();
+        let shape = Decoded::shaped_for(settings);
+        let (count, tilts) = (shape.coordinates(), shape.tilts());
+        let is_tilted = |z: &[f64]| tilts.iter().any(|index| z[*index] != 0.0);
         let mut lbfgs = Lbfgs::default();
-        let mut climb = |mut z: Vec<f64>, evaluations: f64| {
-            let stop = Stop { evaluations: evaluations as usize, gain: GAIN, first_step: 0.3 };
-            let value = lbfgs.maximize(
-                &mut z,
-                |_| (-REACH, REACH),
-                stop,
-                |z, slope| evidence.value_and_gradient(z, slope),
-            );
-            (if value.is_nan() { f64::NEG_INFINITY } else { value }, z)
+        let mut climb = |mut z: Vec<f64>, stop: Stop| {
+            let density = |z: &[f64], slope: &mut [f64]| evidence.value_and_gradient(z, slope);
+            let value = lbfgs.maximize(&mut z, |_| (-REACH, REACH), stop, density);
+            let price = if is_tilted(&z) { TILT_PRICE.0 + TILT_PRICE.1 * tilts.len() as f64 } else { 0.0 };
+            ((value - price).max(f64::NEG_INFINITY), z)
         };
-        let is_warm = self.coordinates.len() == count;
-        let mut best = if is_warm {
-            climb(self.coordinates.clone(), WARM_EVALUATIONS)
-        } else {
-            climb(vec![0.0; count], FRESH_EVALUATIONS)
+        let higher = |a: (f64, Vec<f64>), b: (f64, Vec<f64>)| if b.0 > a.0 { b } else { a };
+        let mut draw = |scatter: f64| (scatter * rng.sample::<f64, _>(StandardNormal)).clamp(-REACH, REACH);
+
+        // The costlier moves take turns, which loses no experiments and saves half of the time.
+        let (is_warm, turn) = (self.coordinates.len() == count, self.refits % FRESH_EVERY);
+        let (mut best, fresh_starts) = match is_warm {
+            true => {
+                (climb(self.coordinates.clone(), WARM), usize::from(turn == 0 || data.len() < FEW_RESULTS))
+            }
+            false => (climb(vec![0.0; count], FRESH), COLD_STARTS),
         };
-        for _ in 0..if is_warm { FRESH_STARTS } else { COLD_STARTS } as usize {
+        for _ in 0..fresh_starts {
             let mut start = vec![0.0; count];
-            for z in &mut start[..=Shared::Far as usize] {
-                *z = (SCATTER * rng.sample::<f64, _>(StandardNormal)).clamp(-REACH, REACH);
-            }
-            let challenger = climb(start, FRESH_EVALUATIONS);
-            if challenger.0 > best.0 {
-                best = challenger;
-            }
+            start[..=Shared::Far as usize].fill_with(|| draw(SCATTER));
+            best = higher(best, climb(start, FRESH));
         }
-        Self { coordinates: if best.0.is_finite() { best.1 } else { Vec::new() } }
+        let may_tilt = settings.known.may_tilt() && tilts.len() > 1 && data.len() >= 6 + 2 * tilts.len();
+        if may_tilt && (turn % 2 == 1 || !is_warm) {
+            let mut start = best.1.clone();
+            let scatter = if turn == 1 && is_tilted(&start) { 0.0 } else { TILT_SCATTER };
+            tilts.iter().for_each(|index| start[*index] = draw(scatter));
+            best = higher(best, climb(start, FRESH));
+        }
+        Self { coordinates: if best.0.is_finite() { best.1 } else { Vec::new() }, refits: self.refits + 1 }
     }
 
     /// The model of `data`, which is not empty, and the map from its values to the model's scale.
@@ -116,7 +129,7 @@ impl Hyperparameters {
         decoded
             .set(settings, if self.coordinates.len() == centre.len() { &self.coordinates } else { &centre });
         let mut warped = Warped::new(data, settings.known);
-        let warp = warped.set(decoded.poles);
+        let warp = warped.set(decoded.warp);
         let targets: Vec<f64> = warped.targets.iter().map(|target| target.value).collect();
         let prior = Gp::prior(decoded.kernel.clone(), warped.typical_noise(&decoded), data.inputs.width());
         let earlier = earlier.unwrap_or(&prior);

@@ -21,7 +21,7 @@ pub use path::Path;
 use crate::factor::{Singular, Triangle};
 use crate::features::Packed;
 use crate::lanes::{dot, padded};
-use crate::{Features, Kernel, Normal, Scratch, Surrogate};
+use crate::{Features, Kernel, Normal, Rng, Scratch, Surrogate};
 
 /// Variances below this share of the prior's are rounding error.
 const RESOLUTION: f64 = 1e-15;
@@ -200,6 +200,16 @@ impl Surrogate for Gp {
         // As if measured exactly: with the real noise, a batch would crowd around one point.
         let exact: Vec<f64> = points.rows().map(|point| 1e-12 * self.kernel.variance(point)).collect();
         Arc::new(self.observing(points, &self.means(points), &exact))
+    }
+
+    fn imagining(&self, count: usize, rng: &mut Rng) -> Option<Arc<dyn Surrogate>> {
+        // The factor's last columns are those of the points' posterior covariance.
+        let mut targets = self.targets.clone();
+        for index in self.len().checked_sub(count)?..self.len() {
+            let (z, column) = (path::normal(rng), &self.factor.column(index)[index..]);
+            targets[index..].iter_mut().zip(column).for_each(|(target, entry)| *target += z * entry);
+        }
+        Some(Arc::new(self.clone().with_targets(targets)))
     }
 
     fn process(&self) -> Option<&Gp> {

@@ -38,6 +38,9 @@ pub struct Axis {
     pub rate: f64,
     /// Scales the axis' own term and its part in the trend.
     pub relevance: f64,
+    /// The axis' part in one slanted direction, along which the terms over all axes change faster.
+    /// That fits a valley which follows no axis. A gradient holds the derivative in the number itself.
+    pub tilt: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -86,6 +89,8 @@ struct Joint<S: Simd> {
     smooth: Lanes<S>,
     /// Minus twice the derivative of `rough + smooth` in the squared scaled distance.
     slope: Lanes<S>,
+    /// The gap along the slanted direction.
+    slant: Lanes<S>,
     /// The weighted dot product about the centre.
     product: Lanes<S>,
     /// The height of the bowl at the eight points.
@@ -98,14 +103,16 @@ impl Kernel {
     #[inline(always)]
     fn joint<S: Simd>(&self, simd: S, x: &[f64], group: &[Block]) -> Joint<S> {
         let zero = splat(simd, 0.0);
-        let (mut distance, mut product, mut heights) = (zero, zero, zero);
+        let (mut distance, mut slant, mut product, mut heights) = (zero, zero, zero, zero);
         for axis in &self.axes {
             let (x, others) = (x[axis.column], load(simd, &group[axis.column]));
             let (gap, centred) = (axis.gap(simd, x, others), others - 0.5);
             distance = (gap * gap).mul_add(axis.precision, distance);
+            slant = gap.mul_add(axis.tilt, slant);
             product = centred.mul_add(axis.trend_weight() * (x - 0.5), product);
             heights = centred.mul_add(centred, -MEAN_SQUARE).mul_add(axis.trend_weight(), heights);
         }
+        distance = slant.mul_add(slant, distance);
         let mut kinship = splat(simd, 1.0);
         if !self.levels.is_empty() {
             let mut apart = zero;
@@ -118,7 +125,7 @@ impl Kernel {
         let (rough, rough_slope) = matern(simd, (distance * 5.0).sqrt());
         let smooth = decay(simd, distance * 0.5) * self.smooth;
         let slope = rough_slope.mul_add(self.rough, smooth);
-        Joint { rough: rough * self.rough, smooth, slope, product, heights, kinship }
+        Joint { rough: rough * self.rough, smooth, slope, slant, product, heights, kinship }
     }
 
     /// The covariance but for the axes' own terms and the kinship.
@@ -209,6 +216,7 @@ impl Kernel {
             let joint = self.joint(simd, x, group);
             let weights = load(simd, weights) * joint.kinship;
             let per_product = joint.product.mul_add(2.0 * self.quadratic, self.linear);
+            let per_tilt = joint.slope * joint.slant;
             let per_height = joint.heights * (2.0 * self.bowl);
             for (axis, sum) in self.axes.iter().zip(sums.iter_mut()).filter(|(axis, _)| !axis.is_category) {
                 let (x, others) = (x[axis.column], load(simd, &group[axis.column]));
@@ -219,7 +227,7 @@ impl Kernel {
                     pull = axis.own_term(simd, gap).1.mul_add(scale, pull);
                 }
                 let trend = per_product.mul_add(others - 0.5, per_height * (x - 0.5));
-                *sum = (trend * axis.relevance - pull * gap).mul_add(weights, load(simd, sum)).to_array();
+                accumulate(simd, sum, trend * axis.relevance - pull * gap - per_tilt * axis.tilt, weights);
             }
         }
     }
@@ -228,8 +236,8 @@ impl Kernel {
 /// Sums weighted derivatives of covariances in the logarithms of a kernel's numbers.
 #[derive(Default)]
 pub(crate) struct KernelGradient {
-    /// For each axis: precision, rate and relevance.
-    axes: Vec<[Block; 3]>,
+    /// For each axis: precision, rate, relevance and tilt.
+    axes: Vec<[Block; 4]>,
     levels: Vec<Block>,
     /// Rough, smooth, additive, linear, quadratic and bowl.
     variances: [Block; 6],
@@ -270,11 +278,13 @@ impl KernelGradient {
             let joint = kernel.joint(simd, x, group);
             let weights = load(simd, weights) * joint.kinship;
             let per_product = joint.product.mul_add(2.0 * kernel.quadratic, kernel.linear);
+            let per_slant = -(joint.slope * joint.slant * weights);
             let mut additive = splat(simd, 0.0);
-            for (axis, [precision, rate, relevance]) in kernel.axes.iter().zip(&mut self.axes) {
+            for (axis, [precision, rate, relevance, tilt]) in kernel.axes.iter().zip(&mut self.axes) {
                 let (x, others) = (x[axis.column], load(simd, &group[axis.column]));
                 let (gap, centred) = (axis.gap(simd, x, others), others - 0.5);
                 accumulate(simd, precision, joint.slope * gap * gap * (-0.5 * axis.precision), weights);
+                accumulate(simd, tilt, gap, per_slant);
                 let bowl = centred.mul_add(centred, -MEAN_SQUARE) * height
                     + joint.heights * ((x - 0.5).powi(2) - MEAN_SQUARE);
                 let trend = bowl.mul_add(kernel.bowl, per_product * centred * (x - 0.5));
@@ -311,7 +321,7 @@ impl KernelGradient {
     pub fn finish(&self, gradient: &mut Kernel) {
         let total = |block: Block| block.iter().sum::<f64>();
         for (axis, sums) in gradient.axes.iter_mut().zip(&self.axes) {
-            [axis.precision, axis.rate, axis.relevance] = sums.map(total);
+            [axis.precision, axis.rate, axis.relevance, axis.tilt] = sums.map(total);
         }
         for (level, sum) in gradient.levels.iter_mut().zip(&self.levels) {
             level.precision = total(*sum);

@@ -28,6 +28,11 @@ impl Known {
         self.term.is_some() && self.length.is_some() && self.errors_are_complete && self.sd.is_some()
     }
 
+    /// The kernel is free to have a slanted direction.
+    pub(crate) fn may_tilt(&self) -> bool {
+        self.term.is_none() && self.length.is_none()
+    }
+
     pub(crate) fn impose(&self, decoded: &mut Decoded) {
         let kernel = &mut decoded.kernel;
         if let Some(term) = self.term {
@@ -42,7 +47,7 @@ impl Known {
             kernel.offset = 0.0;
         }
         if self.errors_are_complete {
-            (decoded.noise, decoded.raw_noise, decoded.slack) = (0.0, 0.0, 0.0);
+            (decoded.noise, decoded.slack) = (0.0, 0.0);
         }
     }
 

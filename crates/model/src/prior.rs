@@ -4,6 +4,7 @@
 //! prior one quadratic, and gives the fit a well-scaled space to search.
 
 use crate::kernel::{Axis, Level};
+use crate::warp::Shape;
 use crate::{Feature, Kernel, Settings, Warp};
 
 /// The law of a logarithm: normal near its centre, with tails that can be made heavier.
@@ -34,36 +35,40 @@ impl Law {
 }
 
 /// The length-scale common to all axes, over the root of their number (Hvarfner et al. 2024).
-const LENGTH: Law = Law::new(-1.2, 0.6, 0.0, 0.0);
+const LENGTH: Law = Law::new(-1.3, 0.6, 0.0, 0.0);
 /// Each axis' departure from it. The long tail lets an axis turn out not to matter.
-const AXIS_LENGTH: Law = Law::new(0.0, 0.6, 0.0, 0.5);
-const CATEGORY_LENGTH: f64 = 0.7;
+const AXIS_LENGTH: Law = Law::new(0.0, 0.75, 0.0, 0.4);
+const CATEGORY_LENGTH: f64 = 0.45;
 const OWN_LENGTH: Law = Law::new(-1.0, 0.6, 0.0, 0.0);
 const AXIS_OWN_LENGTH: Law = Law::new(0.0, 0.4, 0.0, 0.0);
 const AXIS_RELEVANCE: Law = Law::new(0.0, 0.5, 0.0, 0.0);
 /// An axis with a long length-scale is expected to matter less in the other terms too.
-const RELEVANCE_COUPLING: f64 = 1.0;
+const RELEVANCE_COUPLING: f64 = 0.6;
+/// The usual rate of change along the slanted direction, where there is one.
+const TILT: f64 = 3.5;
 /// The long upper tail lets a level turn out to be all but the same as another.
 const LEVEL_LENGTH: Law = Law::new(0.3, 1.0, 0.0, 0.4);
 const AMPLITUDE: Law = Law::new(0.0, 1.0, 0.0, 0.0);
 /// The long lower tails let a term that the function lacks vanish altogether.
-const ROUGH: Law = Law::new(-1.0, 1.5, 0.7, 0.0);
-const SMOOTH: Law = Law::new(-1.0, 1.5, 0.7, 0.0);
-const ADDITIVE: Law = Law::new(-1.5, 1.5, 0.7, 0.0);
+const ROUGH: Law = Law::new(-1.0, 1.4, 0.7, 0.0);
+const SMOOTH: Law = Law::new(-1.0, 1.4, 0.7, 0.0);
+const ADDITIVE: Law = Law::new(-1.35, 1.75, 0.7, 0.0);
 const LINEAR: Law = Law::new(-2.0, 1.5, 0.0, 0.0);
 const QUADRATIC: Law = Law::new(-2.5, 2.0, 0.0, 0.0);
 const BOWL: Law = Law::new(-2.0, 1.5, 0.0, 0.0);
 const OFFSET: f64 = 1.0;
-const NOISE: Law = Law::new(-7.0, 3.0, 0.5, 0.0);
-const RAW_NOISE: Law = Law::new(-90.0, 0.0, 0.0, 0.0);
-const SLACK: Law = Law::new(-90.0, 0.0, 0.0, 0.0);
-const NEAR: Law = Law::new(0.5, 2.0, 0.0, 0.5);
-const FAR: Law = Law::new(1.0, 2.0, 0.0, 0.5);
+const NOISE: Law = Law::new(-7.5, 3.0, 0.5, 0.0);
+/// Poor results need not be fitted closely, as in a relaxed process (Petit et al. 2022).
+const SLACK: Law = Law::new(-6.5, 2.7, 0.5, 0.0);
+const NEAR: Law = Law::new(0.5, 1.7, 0.0, 0.5);
+const FAR: Law = Law::new(1.4, 1.8, 0.0, 0.5);
+/// The law of the power itself, not of its logarithm.
+const POWER: Law = Law::new(0.4, 0.7, 0.0, 0.0);
 
 /// No coordinate goes further than this from zero.
 pub(crate) const REACH: f64 = 4.5;
 
-/// The coordinates that do not belong to one axis. Three per axis and one per level follow.
+/// The coordinates that do not belong to one axis. [`PER_AXIS`] for each axis and one per level follow.
 #[derive(Clone, Copy)]
 pub(crate) enum Shared {
     Length,
@@ -76,13 +81,19 @@ pub(crate) enum Shared {
     Quadratic,
     Bowl,
     Noise,
-    RawNoise,
     Slack,
     Near,
+    Power,
     Far,
 }
 
 const SHARED: usize = Shared::Far as usize + 1;
+/// Length, own length, relevance and tilt.
+const PER_AXIS: usize = 4;
+
+fn tilt_unit(axis: &Axis, axes: f64) -> f64 {
+    if axis.is_category { 0.0 } else { TILT / axes.sqrt() }
+}
 
 /// Hyperparameters as the model uses them, or the derivatives in their logarithms.
 #[derive(Clone, Debug)]
@@ -90,11 +101,9 @@ pub(crate) struct Decoded {
     pub kernel: Kernel,
     /// The variance of noise on the model's scale.
     pub noise: f64,
-    /// The variance of noise that is added before the warp.
-    pub raw_noise: f64,
     /// Extra variance, per squared distance below the best target.
     pub slack: f64,
-    pub poles: [f64; 2],
+    pub warp: Shape,
 }
 
 impl Decoded {
@@ -110,23 +119,30 @@ impl Decoded {
                 }),
             }
         }
-        Self { kernel, noise: 0.0, raw_noise: 0.0, slack: 0.0, poles: Warp::STRAIGHT }
+        Self { kernel, noise: 0.0, slack: 0.0, warp: Warp::STRAIGHT }
     }
 
     pub fn coordinates(&self) -> usize {
-        SHARED + 3 * self.kernel.axes.len() + self.kernel.levels.len()
+        SHARED + PER_AXIS * self.kernel.axes.len() + self.kernel.levels.len()
+    }
+
+    /// Which coordinates tilt the kernel. While all are zero, so is the gradient in them.
+    pub fn tilts(&self) -> Vec<usize> {
+        let numbers = self.kernel.axes.iter().enumerate().filter(|(_, axis)| !axis.is_category);
+        numbers.map(|(index, _)| SHARED + PER_AXIS * (index + 1) - 1).collect()
     }
 
     /// Sets every hyperparameter from the coordinates `z`.
     pub fn set(&mut self, settings: &Settings, z: &[f64]) {
         let shared = |law: Law, which: Shared| law.at(z[which as usize]);
         let count = self.kernel.axes.len().max(1) as f64;
-        let (per_axis, per_level) = z[SHARED..].split_at(3 * self.kernel.axes.len());
+        let (per_axis, per_level) = z[SHARED..].split_at(PER_AXIS * self.kernel.axes.len());
         let length = shared(LENGTH, Shared::Length) + 0.5 * count.ln();
-        for (axis, [joint, own, relevance]) in self.kernel.axes.iter_mut().zip(per_axis.as_chunks().0) {
+        for (axis, [joint, own, relevance, tilt]) in self.kernel.axes.iter_mut().zip(per_axis.as_chunks().0) {
             let (departure, category) =
                 (AXIS_LENGTH.at(*joint), if axis.is_category { CATEGORY_LENGTH } else { 0.0 });
             axis.precision = (-2.0 * (length + departure + category)).exp();
+            axis.tilt = tilt * tilt_unit(axis, count);
             axis.rate = (-shared(OWN_LENGTH, Shared::OwnLength) - AXIS_OWN_LENGTH.at(*own)).exp();
             axis.relevance = (AXIS_RELEVANCE.at(*relevance) - RELEVANCE_COUPLING * departure).exp() / count;
         }
@@ -142,10 +158,13 @@ impl Decoded {
         self.kernel.quadratic = 144.0 * variance(QUADRATIC, Shared::Quadratic);
         self.kernel.bowl = 180.0 * count * variance(BOWL, Shared::Bowl);
         self.noise = shared(NOISE, Shared::Noise).exp();
-        self.raw_noise = shared(RAW_NOISE, Shared::RawNoise).exp();
         self.slack = shared(SLACK, Shared::Slack).exp();
         if settings.may_warp {
-            self.poles = [shared(NEAR, Shared::Near).exp(), shared(FAR, Shared::Far).exp()];
+            self.warp = [
+                shared(NEAR, Shared::Near).exp(),
+                shared(FAR, Shared::Far).exp(),
+                shared(POWER, Shared::Power),
+            ];
         }
         settings.known.impose(self);
     }
@@ -154,15 +173,16 @@ impl Decoded {
     pub fn pull_back(&self, settings: &Settings, z: &[f64], gradient: &mut [f64]) {
         let kernel = &self.kernel;
         let (shared, rest) = gradient.split_at_mut(SHARED);
-        let (per_axis, per_level) = rest.split_at_mut(3 * kernel.axes.len());
+        let (per_axis, per_level) = rest.split_at_mut(PER_AXIS * kernel.axes.len());
         let (axis_z, level_z) = z[SHARED..].split_at(per_axis.len());
-        for ((axis, gradient), [joint, own, relevance]) in
+        for ((axis, gradient), [joint, own, relevance, _]) in
             kernel.axes.iter().zip(per_axis.as_chunks_mut().0).zip(axis_z.as_chunks().0)
         {
             *gradient = [
                 -(2.0 * axis.precision + RELEVANCE_COUPLING * axis.relevance) * AXIS_LENGTH.slope(*joint),
                 -axis.rate * AXIS_OWN_LENGTH.slope(*own),
                 axis.relevance * AXIS_RELEVANCE.slope(*relevance),
+                axis.tilt * tilt_unit(axis, kernel.axes.len() as f64),
             ];
         }
         for ((level, gradient), z) in kernel.levels.iter().zip(per_level).zip(level_z) {
@@ -170,7 +190,7 @@ impl Decoded {
         }
         let variances =
             kernel.rough + kernel.smooth + kernel.additive + kernel.linear + kernel.quadratic + kernel.bowl;
-        let poles = if settings.may_warp { self.poles } else { [0.0; 2] };
+        let warp = if settings.may_warp { self.warp } else { Shape::default() };
         for (law, which, derivative) in [
             (LENGTH, Shared::Length, -2.0 * kernel.axes.iter().map(|axis| axis.precision).sum::<f64>()),
             (OWN_LENGTH, Shared::OwnLength, -kernel.axes.iter().map(|axis| axis.rate).sum::<f64>()),
@@ -182,10 +202,10 @@ impl Decoded {
             (QUADRATIC, Shared::Quadratic, kernel.quadratic),
             (BOWL, Shared::Bowl, kernel.bowl),
             (NOISE, Shared::Noise, self.noise),
-            (RAW_NOISE, Shared::RawNoise, self.raw_noise),
             (SLACK, Shared::Slack, self.slack),
-            (NEAR, Shared::Near, poles[0]),
-            (FAR, Shared::Far, poles[1]),
+            (NEAR, Shared::Near, warp[0]),
+            (FAR, Shared::Far, warp[1]),
+            (POWER, Shared::Power, warp[2]),
         ] {
             shared[which as usize] = derivative * law.slope(z[which as usize]);
         }

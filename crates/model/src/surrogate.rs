@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::lanes::Block;
-use crate::{Features, Gp, Normal};
+use crate::{Features, Gp, Normal, Rng};
 
 /// A fitted model of one noise-free function.
 pub trait Surrogate: Send + Sync {
@@ -20,6 +20,12 @@ pub trait Surrogate: Send + Sync {
 
     /// The model as it would be if measuring `points` gave just what it expects.
     fn expecting(&self, points: &Features) -> Arc<dyn Surrogate>;
+
+    /// The same model with the last `count` points that it expects giving a random draw of their outcomes, if it can
+    /// draw them jointly.
+    fn imagining(&self, _count: usize, _rng: &mut Rng) -> Option<Arc<dyn Surrogate>> {
+        None
+    }
 
     /// The Gaussian process behind the model, for criteria that need joint covariances.
     fn process(&self) -> Option<&Gp>;

@@ -6,8 +6,7 @@ use crate::Normal;
 const ABSURD_JUMP: f64 = 1e6;
 /// This many distinct values at each end share one Jacobian term. Otherwise the likelihood grows
 /// without bound as a pole nears the extreme value, as it does for any shifted log-normal.
-const SHARED_BEST: f64 = 3.0;
-const SHARED_WORST: f64 = 3.0;
+const SHARING: usize = 3;
 
 /// Where a set of values lies. Distances below the best value ("gaps") are counted in units of the
 /// median one, which makes everything built on them blind to the values' offset and unit.
@@ -42,8 +41,8 @@ impl Extent {
         gaps.dedup();
         let middle = gaps.len() / 2;
         let inner = (
-            gaps[middle.min(SHARED_BEST as usize - 1)] / unit,
-            gaps[middle.max(gaps.len().saturating_sub(SHARED_WORST as usize))] / unit,
+            gaps[middle.min(SHARING - 1)] / unit,
+            gaps[middle.max(gaps.len().saturating_sub(SHARING))] / unit,
         );
         Self { best, unit, widest: widest / unit, inner, has_signal: true }
     }
@@ -68,37 +67,41 @@ fn half_gap(best: f64, value: f64) -> f64 {
     0.5 * best - 0.5 * value
 }
 
-/// Johnson's bounded transformation, `log((gap + near) / (widest - gap + far))`, standardized.
-///
-/// A small `near` spreads out the best values, which suits a steep bowl. A small `far` spreads out
-/// the worst, which suits a peak on a plain. With both large it is a straight line. Beyond the
-/// measured range it goes on straight, so every number has an image.
+/// Two bends, then standardization. The first, `-log(widest + far - gap)`, spreads out the worst
+/// values, which suits a peak on a plain. The second, a Box-Cox `power` of `gap + near`, turns a
+/// cone or a steep bowl into a parabola. Beyond the measured range the warp goes on straight, so
+/// every number has an image.
 #[derive(Clone, Copy, Debug)]
 pub struct Warp {
     extent: Extent,
     near: f64,
     far: f64,
+    power: f64,
     centre: f64,
     spread: f64,
 }
 
-/// A number that depends on the warp, with its derivatives in `log near` and `log far`.
+/// `near` in median gaps, `far` as a share of the whole range, and `power`.
+pub(crate) type Shape = [f64; 3];
+
+/// A number that depends on the warp, with its derivatives in `log near`, `log far` and `power`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Varying {
     pub value: f64,
-    pub slopes: [f64; 2],
+    pub slopes: Shape,
 }
 
 impl Warp {
-    /// Poles this far away leave the values straight.
-    pub(crate) const STRAIGHT: [f64; 2] = [1e30, 1e18];
+    pub(crate) const STRAIGHT: Shape = [1.0, 1e18, 1.0];
 
-    /// `near` is in median gaps, and `far` is a share of the whole range.
-    pub(crate) fn new(extent: Extent, [near, far]: [f64; 2], values: &[f64]) -> Self {
-        let mut warp = Self { extent, near, far: far * extent.widest.max(1.0), centre: 0.0, spread: 1.0 };
+    pub(crate) fn new(extent: Extent, [near, far, power]: Shape, values: &[f64]) -> Self {
+        // A power of zero is the logarithm, which this approaches closely enough.
+        let power = if power.abs() < 1e-7 { 1e-7 } else { power };
+        let far = far * extent.widest.max(1.0);
+        let mut warp = Self { extent, near, far, power, centre: 0.0, spread: 1.0 };
         let (count, mut sum, mut squares) = (values.len() as f64, 0.0, 0.0);
         for value in values {
-            let depth = warp.depth(extent.measured_gap(*value));
+            let depth = warp.depth(extent.measured_gap(*value)).value;
             (sum, squares) = (sum + depth, squares + depth * depth);
         }
         warp.centre = sum / count;
@@ -130,12 +133,39 @@ impl Warp {
         self.extent.widest + self.far
     }
 
-    fn depth(&self, gap: f64) -> f64 {
-        (gap / self.near).ln_1p() - (-gap / self.pole()).ln_1p()
+    /// The gap after the first bend, and its derivative in `log far`.
+    fn stretched(&self, gap: f64) -> (f64, f64) {
+        let log_room = (-gap / self.pole()).ln_1p();
+        (-self.pole() * log_room, -self.far * (log_room + gap / (self.pole() - gap)))
+    }
+
+    /// The gap after both bends.
+    fn depth(&self, gap: f64) -> Varying {
+        let (stretched, per_far) = self.stretched(gap);
+        let log = (stretched / self.near).ln_1p();
+        let growth = (self.power * log).exp_m1();
+        let (value, per_stretched) = (growth / self.power, (1.0 + growth) / (stretched + self.near));
+        let per_power = (log * (1.0 + growth) - value) / self.power;
+        Varying { value, slopes: [-per_stretched * stretched, per_stretched * per_far, per_power] }
+    }
+
+    /// The log of the derivative of `depth`.
+    fn log_steepness(&self, gap: f64) -> Varying {
+        let (stretched, per_far) = self.stretched(gap);
+        let (log, shifted) = ((stretched / self.near).ln_1p(), stretched + self.near);
+        let first_bend = -self.far * gap / (self.pole() * (self.pole() - gap));
+        Varying {
+            value: (self.power - 1.0) * log - self.near.ln() + stretched / self.pole(),
+            slopes: [
+                -(self.power * stretched + self.near) / shifted,
+                (self.power - 1.0) * per_far / shifted + first_bend,
+                log,
+            ],
+        }
     }
 
     fn steepness(&self, gap: f64) -> f64 {
-        (gap + self.near).recip() + (self.pole() - gap).recip()
+        self.log_steepness(gap).value.exp()
     }
 
     fn standardize(&self, depth: f64) -> f64 {
@@ -146,19 +176,21 @@ impl Warp {
     pub fn apply(&self, value: f64) -> f64 {
         let gap = self.extent.gap(value);
         let inside = gap.clamp(0.0, self.extent.widest);
-        self.standardize(self.depth(inside) + (gap - inside) * self.steepness(inside)).clamp(-1e100, 1e100)
+        self.standardize(self.depth(inside).value + (gap - inside) * self.steepness(inside))
+            .clamp(-1e100, 1e100)
     }
 
     /// One of the measured values on the model's scale, with an absurd one pulled in.
     pub fn target(&self, value: f64) -> f64 {
-        self.standardize(self.depth(self.extent.measured_gap(value)))
+        self.standardize(self.depth(self.extent.measured_gap(value)).value)
     }
 
     /// The inverse of `apply`.
     pub fn restore(&self, target: f64) -> f64 {
         let depth = self.centre - target * self.spread;
-        let inside = depth.clamp(0.0, self.depth(self.extent.widest));
-        let gap = inside.exp_m1() / (self.near.recip() + inside.exp() / self.pole());
+        let inside = depth.clamp(0.0, self.depth(self.extent.widest).value);
+        let stretched = self.near * ((self.power * inside).ln_1p() / self.power).exp_m1();
+        let gap = (-self.pole() * (-stretched / self.pole()).exp_m1()).min(self.extent.widest);
         let gap = gap + (depth - inside) / self.steepness(gap);
         (2.0 * (0.5 * self.extent.best - gap * self.extent.unit)).clamp(f64::MIN, f64::MAX)
     }
@@ -190,25 +222,22 @@ impl Warp {
 
     /// Each gap's target, and the log of the warp's slope there, with their derivatives.
     pub(crate) fn differentiate(&self, gaps: &[f64], targets: &mut [Varying], log_slopes: &mut [Varying]) {
-        let (mut centre, mut log_spread) = ([0.0; 2], [0.0; 2]);
+        let (mut centre, mut log_spread) = (Shape::default(), Shape::default());
         for (gap, target) in gaps.iter().zip(targets.iter_mut()) {
-            let room = self.pole() - gap;
-            let slopes = [-gap / (gap + self.near), -self.far * gap / (self.pole() * room)];
-            *target = Varying { value: self.standardize(self.depth(*gap)), slopes };
-            for side in 0..2 {
-                centre[side] += slopes[side] / gaps.len() as f64;
-                log_spread[side] -= slopes[side] * target.value / (self.spread * gaps.len() as f64);
+            *target = self.depth(*gap);
+            target.value = self.standardize(target.value);
+            for (index, slope) in target.slopes.iter().enumerate() {
+                centre[index] += slope / gaps.len() as f64;
+                log_spread[index] -= slope * target.value / (self.spread * gaps.len() as f64);
             }
         }
+        let log_of_spread = self.spread.ln();
         for ((gap, target), log_slope) in gaps.iter().zip(targets).zip(log_slopes) {
-            let gap = gap.clamp(self.extent.inner.0, self.extent.inner.1);
-            let steepness = self.steepness(gap);
-            let falls = [self.near / (gap + self.near).powi(2), self.far / (self.pole() - gap).powi(2)];
-            log_slope.value = (steepness / self.spread).ln();
-            for side in 0..2 {
-                target.slopes[side] =
-                    (centre[side] - target.slopes[side]) / self.spread - target.value * log_spread[side];
-                log_slope.slopes[side] = -falls[side] / steepness - log_spread[side];
+            *log_slope = self.log_steepness(gap.clamp(self.extent.inner.0, self.extent.inner.1));
+            log_slope.value -= log_of_spread;
+            for (index, slope) in target.slopes.iter_mut().enumerate() {
+                *slope = (centre[index] - *slope) / self.spread - target.value * log_spread[index];
+                log_slope.slopes[index] -= log_spread[index];
             }
         }
     }

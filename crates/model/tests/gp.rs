@@ -39,6 +39,8 @@ fn covariance(kernel: &Kernel, x: &[f64], y: &[f64]) -> f64 {
             heights[1] += axis.relevance * ((b - 0.5).powi(2) - 1.0 / 12.0);
         }
     }
+    square +=
+        kernel.axes.iter().map(|axis| axis.tilt * (x[axis.column] - y[axis.column])).sum::<f64>().powi(2);
     let apart: f64 = kernel.levels.iter().map(|l| l.precision * (x[l.column] - y[l.column]).powi(2)).sum();
     let stationary = kernel.rough * matern(square.sqrt()) + kernel.smooth * (-square / 2.0).exp();
     let trend = kernel.linear * product
@@ -79,7 +81,8 @@ fn assert_close(ours: Normal, theirs: Normal) {
 
 /// A process built in two steps, so that its factor has been extended.
 fn process(data: &Data, noise: f64) -> Gp {
-    let kernel = Hyperparameters::default().model(&settings(), data, None).0.kernel().clone();
+    let mut kernel = Hyperparameters::default().model(&settings(), data, None).0.kernel().clone();
+    (kernel.axes[0].tilt, kernel.axes[2].tilt) = (1.2, -0.8);
     [0..data.len() / 3, data.len() / 3..data.len()].into_iter().fold(
         Gp::prior(kernel, noise, 4),
         |process, rows| {

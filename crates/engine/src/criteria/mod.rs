@@ -1,6 +1,7 @@
 //! What makes an experiment worth running. Each criterion is prepared once from a [`Situation`],
 //! and is then a [`Score`] that the search maximizes.
 
+mod auto;
 mod contenders;
 mod domination;
 mod ehvi;
@@ -68,7 +69,8 @@ fn chosen(study: &Study) -> Prepare {
         StrategyType::Ev | StrategyType::Ned => posterior::prepare,
         StrategyType::MfSko => ei::prepare,
         StrategyType::Auto | StrategyType::Ei if study.is_compound() => ehvi::prepare,
-        StrategyType::Auto | StrategyType::Ei => ei::prepare,
+        StrategyType::Auto => auto::prepare,
+        StrategyType::Ei => ei::prepare,
         StrategyType::Ehvi => ehvi::prepare,
         StrategyType::Scalarized => scalarized::prepare,
         StrategyType::Ei2 => ei2::prepare,

@@ -5,17 +5,18 @@ use asktell_model::sobol_point;
 
 use super::{Batch, Choice};
 use crate::search::any_untried;
-use crate::space::{Region, Rng};
+use crate::space::{ColumnKind, Region, Rng};
 
 /// The first points are spread out: the centre, then one more than there are parameters, up to
 /// this many in all. Larger designs cost more experiments than they save (Le Riche and Picheny 2021).
-const LARGEST_DESIGN: f64 = 8.0;
-const EXTRA_DESIGN: f64 = 2.0;
+const LARGEST_DESIGN: usize = 8;
+/// The initial design fills this share of each range, since a model learns less from a point on a face.
+const DESIGN_SPAN: f64 = 0.85;
 
 impl Batch<'_> {
     /// Why the next point comes from a design, if it does.
     pub(super) fn design_reason(&self, region: &Region) -> Option<&'static str> {
-        let size = (region.dimension() + EXTRA_DESIGN as usize).min(LARGEST_DESIGN as usize);
+        let size = (region.dimension() + 2).min(LARGEST_DESIGN);
         let results = self
             .settled
             .iter()
@@ -46,6 +47,13 @@ impl Batch<'_> {
             // The centre stands before the sequence, whose leading points are the best balanced.
             let index = self.number().saturating_sub(1 + u64::from(self.optimizer.uses_model()));
             sobol_point(index, study.seed(), &mut unit);
+            if self.optimizer.uses_model() && self.spent() < LARGEST_DESIGN as u64 {
+                let continuous =
+                    study.space().columns().iter().filter(|column| column.kind == ColumnKind::Continuous);
+                continuous.for_each(|column| {
+                    unit[column.parameter] = 0.5 + DESIGN_SPAN * (unit[column.parameter] - 0.5)
+                });
+            }
             region.at_unit(&unit, rng)
         };
         let point = if self.is_taken(&point) {

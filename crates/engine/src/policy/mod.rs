@@ -5,6 +5,7 @@ mod design;
 mod fidelity;
 mod opening;
 mod shared;
+mod spacing;
 mod step;
 
 use std::collections::HashSet;

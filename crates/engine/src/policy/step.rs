@@ -1,5 +1,6 @@
 //! Suggestions that maximize a criterion.
 
+use super::spacing::Spacing;
 use super::{Batch, Choice};
 use crate::criteria::{self, Situation};
 use crate::models::Models;
@@ -8,14 +9,24 @@ use crate::space::{Point, Region, Rng};
 
 /// The models expect at most this many pending trials, the newest, which bounds the time of an ask.
 const MOST_EXPECTED: usize = 512;
+/// Believing many pending trials to give their means makes the models sure of an optimum that nobody has measured, and
+/// further suggestions would only polish it. From this many on, each suggestion believes a draw of its own.
+const IMAGINED_FROM: usize = 8;
 
 impl Batch<'_> {
     /// `None` if the criterion finds no untried point with a finite score.
     pub(super) fn modelled_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
-        let models = self.expectant_models()?;
+        let mut models = self.expectant_models()?;
+        if self.pending.len() >= IMAGINED_FROM {
+            models = models.imagining(self.recent_pending().len(), rng);
+        }
         let situation = self.situation(region, &models, rng)?;
         let mut criterion = criteria::prepare(&situation, rng);
-        criterion.score = Box::new(self.walled(vec![criterion.score]));
+        let mut terms = self.walled(vec![criterion.score]);
+        if !self.pending.is_empty() && region.listing().is_none() {
+            terms.push(Box::new(Spacing(region.space().features(self.recent_pending()))));
+        }
+        criterion.score = Box::new(terms);
         let starts = situation.starts();
         let point = maximize(criterion.score.as_mut(), region, &starts, &|point| self.is_taken(point), rng)?;
         Some((point, self.annotated(criterion.reason)))

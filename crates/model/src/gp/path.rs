@@ -35,8 +35,13 @@ impl Gp {
             column: axis.column,
             is_category: axis.is_category,
             rate,
+            tilt: 0.0,
         };
-        let all: Vec<Reach> = kernel.axes.iter().map(|axis| reach(axis, axis.precision.sqrt())).collect();
+        let all: Vec<Reach> = kernel
+            .axes
+            .iter()
+            .map(|axis| Reach { tilt: axis.tilt, ..reach(axis, axis.precision.sqrt()) })
+            .collect();
         let own = kernel.axes.iter().map(|axis| {
             (Spectrum::Matern, kernel.additive * axis.relevance, vec![reach(axis, axis.rate)], OWN_WAVES)
         });

@@ -45,6 +45,7 @@ pub(super) struct Reach {
     pub is_category: bool,
     /// One over the length-scale.
     pub rate: f64,
+    pub tilt: f64,
 }
 
 /// Every list has one entry per wave. Angles are in turns.
@@ -85,11 +86,13 @@ impl Waves {
             .unzip();
         let per_weight = 2.0 * variance / weights.iter().sum::<f64>();
         let (mut numbers, mut categories) = (Vec::new(), Vec::new());
+        let slanted = frequencies(&scales, 1.0, rng);
         for axis in axes {
             if axis.is_category {
                 categories.push(Category { axis: *axis, seed: rng.random(), angles: HashMap::new() });
             } else {
-                numbers.push((axis.column, frequencies(&scales, axis.rate, rng)));
+                let own = frequencies(&scales, axis.rate, rng).into_iter().zip(&slanted);
+                numbers.push((axis.column, own.map(|(own, slanted)| own + axis.tilt * slanted).collect()));
             }
         }
         for level in levels {

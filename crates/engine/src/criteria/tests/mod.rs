@@ -111,7 +111,7 @@ fn with_situation(strategy: Value, noise: f64, visit: impl FnOnce(&Situation)) {
 
 #[test]
 fn every_gradient_agrees_with_finite_differences() {
-    for kind in ["ei", "pi", "ucb", "thompson", "mes", "gibbon", "ei2", "ehvi", "scalarized"] {
+    for kind in ["auto", "ei", "pi", "ucb", "thompson", "mes", "gibbon", "ei2", "ehvi", "scalarized"] {
         for noise in [0.0, 0.3] {
             with_situation(json!({"type": kind}), noise, |situation| {
                 let mut score = super::prepare(situation, &mut rng()).score;
