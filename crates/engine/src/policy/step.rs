@@ -4,7 +4,7 @@ use super::spacing::Spacing;
 use super::{Batch, Choice};
 use crate::criteria::{self, Situation};
 use crate::models::Models;
-use crate::search::{Score, maximize};
+use crate::search::{Score, Tempered, maximize};
 use crate::space::{Point, Region, Rng};
 
 /// The models expect at most this many pending trials, the newest, which bounds the time of an ask.
@@ -21,14 +21,13 @@ impl Batch<'_> {
             models = models.imagining(self.recent_pending().len(), rng);
         }
         let situation = self.situation(region, &models, rng)?;
-        let mut criterion = criteria::prepare(&situation, rng);
+        let criterion = criteria::prepare(&situation, rng);
         let mut terms = self.walled(vec![criterion.score]);
         if !self.pending.is_empty() && region.listing().is_none() {
             terms.push(Box::new(Spacing(region.space().features(self.recent_pending()))));
         }
-        criterion.score = Box::new(terms);
         let starts = situation.starts();
-        let point = maximize(criterion.score.as_mut(), region, &starts, &|point| self.is_taken(point), rng)?;
+        let point = maximize(&mut terms, region, &starts, &|point| self.is_taken(point), rng)?;
         Some((point, self.annotated(criterion.reason)))
     }
 
@@ -44,7 +43,8 @@ impl Batch<'_> {
     }
 
     /// The terms of a score, and a wall around the settings that probably work.
-    pub(super) fn walled<'s>(&self, mut terms: Vec<Box<dyn Score + 's>>) -> Vec<Box<dyn Score + 's>> {
+    pub(super) fn walled<'s>(&self, terms: Vec<Box<dyn Score + 's>>) -> Vec<Box<dyn Score + 's>> {
+        let mut terms: Vec<Box<dyn Score + 's>> = vec![Box::new(Tempered::new(Box::new(terms)))];
         let feasibility = self.settled.as_ref().and_then(|models| models.feasibility.as_ref());
         terms.extend(feasibility.map(|feasibility| feasibility.wall(self.recent_pending().len())));
         terms

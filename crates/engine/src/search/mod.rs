@@ -15,7 +15,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use climb::{Climber, Effort, Peak};
-pub(crate) use score::Score;
+pub(crate) use score::{Score, Tempered};
 
 use crate::space::{Point, Region, Rng};
 

@@ -31,3 +31,43 @@ impl Score for Vec<Box<dyn Score + '_>> {
         self.iter().all(|term| term.has_gradient())
     }
 }
+
+/// A log score whose lower tail is bent from a parabola into a logarithm. The order of points stays, but a model that
+/// is sure of a poor result (a log score of minus millions) can no longer outweigh a wall that is added to it.
+pub(crate) struct Tempered<'a> {
+    score: Box<dyn Score + 'a>,
+    gradient: Vec<f64>,
+}
+
+impl<'a> Tempered<'a> {
+    /// Where the bend begins.
+    const KNEE: f64 = -30.0;
+
+    pub fn new(score: Box<dyn Score + 'a>) -> Self {
+        Self { score, gradient: Vec::new() }
+    }
+
+    /// With its derivative.
+    fn bent(value: f64) -> (f64, f64) {
+        let depth = value / Self::KNEE;
+        if depth > 1.0 { (Self::KNEE * (1.0 + depth.ln()), depth.recip()) } else { (value, 1.0) }
+    }
+}
+
+impl Score for Tempered<'_> {
+    fn values(&mut self, points: &Features) -> Vec<f64> {
+        self.score.values(points).into_iter().map(|value| Self::bent(value).0).collect()
+    }
+
+    fn has_gradient(&self) -> bool {
+        self.score.has_gradient()
+    }
+
+    fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        self.gradient.clear();
+        self.gradient.resize(gradient.len(), 0.0);
+        let (value, slope) = Self::bent(self.score.add_gradient(x, &mut self.gradient));
+        gradient.iter_mut().zip(&self.gradient).for_each(|(sum, part)| *sum += slope * part);
+        value
+    }
+}
