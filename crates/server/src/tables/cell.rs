@@ -21,6 +21,8 @@ pub(super) enum Cell {
     Number(f64),
     /// A workbook's number that is shown with a percent sign; 45% is held as 45.
     Percent(f64),
+    /// A formula that a script wrote, and whose value no spreadsheet program has worked out yet.
+    Uncalculated,
 }
 
 impl Cell {
@@ -33,6 +35,7 @@ impl Cell {
             Self::Text(text) => Cow::Borrowed(text),
             Self::Number(number) => Value::Number(*number).to_string().into(),
             Self::Percent(number) => format!("{number}%").into(),
+            Self::Uncalculated => "#UNCALCULATED".into(),
         }
     }
 }

@@ -56,6 +56,11 @@ impl<'a> Column<'a> {
             None => return Ok(None),
             Some(Cell::Number(number)) => (*number, false),
             Some(Cell::Percent(number)) => (*number, true),
+            Some(Cell::Uncalculated) => {
+                return Err(
+                    "its formula has no value yet; open the file in a spreadsheet program and save it".into(),
+                );
+            }
             Some(Cell::Text(text)) if means_no_value(text) => return Ok(None),
             Some(Cell::Text(text)) => {
                 let (digits, percent) = self.without_unit(text);

@@ -61,6 +61,8 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
             _ if text.parse::<f64>().is_ok() => format!(r#"<c r="{at}"><v>{text}</v></c>"#),
             Some(("%", value)) => format!(r#"<c r="{at}" s="1"><v>{value}</v></c>"#),
             Some(("@", value)) => format!(r#"<c r="{at}" s="2"><v>{value}</v></c>"#),
+            Some(("=", "''")) => format!(r#"<c r="{at}" t="str"><f>""</f><v></v></c>"#),
+            Some(("=", value)) => format!(r#"<c r="{at}"><f>B1*2</f><v>{value}</v></c>"#),
             Some(("#", _)) => format!(r#"<c r="{at}" t="e"><v>{text}</v></c>"#),
             _ => format!(r#"<c r="{at}" t="inlineStr"><is><t>{text}</t></is></c>"#),
         }
@@ -176,6 +178,9 @@ fn workbooks_read_like_text() {
     check_refused(workbook(&[("Runs", "\n_trial|y\n1|@45000")]), "row 3, column `y`: `2023-03-15");
     check_refused(workbook(&[("Runs", "_trial|y\n1|#REF!")]), "`#REF!` is not a number");
     check_refused(workbook(&[("Runs", "_trial|y\n1|%0.07")]), "could mean 7 or 0.07");
+    check_refused(workbook(&[("Runs", "_trial|y\n1|=")]), "row 2, column `y`: its formula has no value yet");
+    let calculated = workbook(&[("Runs", "_trial|y|z|extra\n1|=4|=''|=")]);
+    assert_eq!(tells(&TableFile::new(&calculated))[0]["outcomes"], json!({"y": 4.0}));
 
     let twins = workbook(&[("Mon", &clean), ("Tue", &clean.replace("1234.5", "7"))]);
     check_refused(&twins, "the sheets `Mon`, `Tue` both fit");

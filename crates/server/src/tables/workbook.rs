@@ -1,5 +1,6 @@
 //! xlsx.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
 
@@ -60,12 +61,14 @@ fn check_unpacked_size(bytes: &[u8]) -> TableResult<()> {
 }
 
 fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, size: &mut Size) -> TableResult<Sheet> {
+    let uncalculated = uncalculated_formulas(workbook, name)?;
     let mut reader = workbook.worksheet_cells_reader(name).map_err(not_xlsx)?;
     let mut rows = Vec::<Row>::new();
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(not_xlsx)? {
         let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
         let percent = format.is_some_and(|format| shows_hundredths(&format.format_code));
-        let Some(value) = convert(cell.get_value(), percent) else { continue };
+        let lacks_value = || uncalculated.contains(&cell.get_position()).then_some(Cell::Uncalculated);
+        let Some(value) = convert(cell.get_value(), percent).or_else(lacks_value) else { continue };
         let (number, column) = (cell.get_position().0 as usize + 1, cell.get_position().1 as usize);
         size.add(&value, column, rows.len())?;
         match rows.last_mut() {
@@ -77,6 +80,20 @@ fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, size: &mut Size) -
         row.cells.sort_by_key(|(column, _)| *column);
     }
     Ok(Sheet { rows, separator: None })
+}
+
+/// They read as empty, and would pass for measurements that are still to come. The reader gives either a
+/// cell's formula or its style, so this is a pass of its own.
+fn uncalculated_formulas(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> TableResult<HashSet<(u32, u32)>> {
+    let mut reader = workbook.worksheet_cells_reader(name).map_err(not_xlsx)?;
+    let (mut positions, mut size) = (HashSet::new(), Size::default());
+    while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(not_xlsx)? {
+        if cell.formula.is_some() && matches!(cell.value, DataRef::Empty) {
+            size.add(&Cell::Uncalculated, cell.pos.1 as usize, 0)?;
+            positions.insert(cell.pos);
+        }
+    }
+    Ok(positions)
 }
 
 /// A percent sign in a number format scales the value, unless it is quoted or escaped.
