@@ -1,6 +1,7 @@
 //! What experiments cost: as the study says, or as its tells have shown.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use asktell_api::{Cost, FieldProblem, StudyDefinition};
 use asktell_model::{Data, Feature, Gp, Hyperparameters, Settings, Warp};
@@ -87,11 +88,16 @@ fn is_cost(cost: f64) -> bool {
     cost > 0.0 && cost.is_finite()
 }
 
-/// The expected cost of any experiment, and what the trials so far have used.
-pub(crate) struct Costs<'a> {
-    study: &'a Study,
+/// The expected cost of any experiment.
+pub(crate) struct Prices {
+    pub study: Arc<Study>,
     /// Of the log of told costs over guessed ones.
     learned: Option<(Gp, Warp)>,
+}
+
+/// The prices, and what the trials so far have used.
+pub(crate) struct Costs<'a> {
+    pub prices: Prices,
     /// What counts against `max_cost`.
     pub spent: f64,
     /// Each pending or finished trial with its cost, in the order of their numbers.
@@ -103,20 +109,20 @@ impl Optimizer {
     pub(crate) fn costs(&self) -> Option<Costs<'_>> {
         let study = self.study.as_ref();
         (study.space().has_fidelity() || study.definition().max_cost.is_some()).then_some(())?;
-        let learned = if study.tariff().rule.is_some() { None } else { self.learn_costs() };
-        let mut costs = Costs { study, learned, spent: 0.0, bills: Vec::new() };
+        let mut costs = Costs { prices: self.prices(), spent: 0.0, bills: Vec::new() };
         let mut expected: HashMap<&Point, f64> = HashMap::new();
         for record in self.history.records() {
-            // Failed and cancelled trials cost only what their tells say.
-            let is_billed = record.state.is_pending() || record.state.is_finished();
-            let cost = record.cost.or_else(|| {
-                is_billed.then(|| *expected.entry(&record.point).or_insert_with(|| costs.of(&record.point)))
-            });
-            let Some(cost) = cost.filter(|cost| cost.is_finite()) else { continue };
+            let price = || *expected.entry(&record.point).or_insert_with(|| costs.prices.of(&record.point));
+            let Some(cost) = record.charge(price) else { continue };
             costs.spent += cost;
-            costs.bills.extend(is_billed.then_some((record, cost)));
+            costs.bills.extend(record.is_billed().then_some((record, cost)));
         }
         Some(costs)
+    }
+
+    pub(crate) fn prices(&self) -> Prices {
+        let learned = if self.study.tariff().rule.is_some() { None } else { self.learn_costs() };
+        Prices { study: self.study.clone(), learned }
     }
 
     fn learn_costs(&self) -> Option<(Gp, Warp)> {
@@ -142,7 +148,18 @@ fn guessed_log_cost(space: &Space, features: &[f64]) -> f64 {
     GUESSED_SHARE.ln() * space.target().distance(features)
 }
 
-impl Costs<'_> {
+impl Record {
+    fn is_billed(&self) -> bool {
+        self.state.is_pending() || self.state.is_finished()
+    }
+
+    /// What it counts against `max_cost`. Failed and cancelled trials cost only what their tells say.
+    pub fn charge(&self, expected: impl FnOnce() -> f64) -> Option<f64> {
+        self.cost.or_else(|| self.is_billed().then(expected)).filter(|cost| cost.is_finite())
+    }
+}
+
+impl Prices {
     /// Infinite where the study's expression has no value above zero.
     pub fn of(&self, point: &Point) -> f64 {
         let (space, tariff) = (self.study.space(), self.study.tariff());

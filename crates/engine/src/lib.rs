@@ -9,6 +9,7 @@ mod cost;
 mod criteria;
 mod feasibility;
 mod fit;
+mod funds;
 mod gain;
 mod history;
 mod known;
@@ -34,6 +35,7 @@ mod transfer;
 
 pub use analysis::{LevelSpending, Recommendation, Section, Spending};
 pub use fit::{Fit, Horizon};
+pub use funds::Funds;
 pub use optimizer::Optimizer;
 pub use penalty::{OutcomeOutlook, Outlook, Penalty};
 pub use policy::{Suggestion, Suggestions};

@@ -36,6 +36,6 @@ impl Optimizer {
         let mut levels: Vec<_> =
             levels.into_iter().map(|(name, level)| LevelSpending { name, ..level }).collect();
         levels[1..].sort_by(|a, b| b.cost.total_cmp(&a.cost));
-        Some(Spending { total: costs.have_unit().then_some(costs.spent), levels })
+        Some(Spending { total: costs.prices.have_unit().then_some(costs.spent), levels })
     }
 }

@@ -1,10 +1,9 @@
 //! Keeping within `max_cost`.
 
 use super::Batch;
+use crate::funds::TOLERANCE;
 use crate::space::{Point, Region};
 
-/// Sums of costs may pass the budget by this share of it, which is rounding error.
-const TOLERANCE: f64 = 1e-9;
 /// Whether anything is affordable is judged on this many random settings.
 const PROBES: usize = 64;
 
@@ -12,12 +11,12 @@ impl Batch<'_> {
     /// What is left of `max_cost`, once that can be counted.
     fn funds(&self) -> Option<f64> {
         let most = self.optimizer.study.definition().max_cost?;
-        let costs = self.costs.as_ref().filter(|costs| costs.have_unit())?;
+        let costs = self.costs.as_ref().filter(|costs| costs.prices.have_unit())?;
         Some(most * (1.0 + TOLERANCE) - costs.spent - self.committed)
     }
 
     pub(super) fn cost(&self, point: &Point) -> f64 {
-        self.costs.as_ref().map_or(0.0, |costs| costs.of(point))
+        self.costs.as_ref().map_or(0.0, |costs| costs.prices.of(point))
     }
 
     /// The budget allows all of these together.

@@ -50,6 +50,23 @@ fn bill(trials: &[Trial]) -> f64 {
 }
 
 #[test]
+fn every_strategy_leaves_unused_parts_at_zero_on_every_level() {
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let mut parameters =
+        names.map(|name| json!({"name": name, "type": "float", "min": 0, "max": 1})).to_vec();
+    parameters.push(mesh());
+    for kind in ["auto", "boca", "mf_ucb", "mf_sko", "mf_gibbon", "thompson", "sobol"] {
+        let constraints = ["count_nonzero(a, b, c, d, e, f) <= 2", "a + b + c + d + e + f <= 1"];
+        let fields = json!({"parameters": parameters, "constraints": constraints, "max_cost": 70, "strategy": {"type": kind}});
+        for trial in spend(&mut Lab::new(two_levels(fields)), 2, flattering) {
+            let parts = names.map(|name| number(&trial.params, name));
+            let used = parts.iter().filter(|part| **part != 0.0).count();
+            assert!(used <= 2 && parts.iter().sum::<f64>() <= 1.0 + 1e-12, "{kind}: {parts:?}");
+        }
+    }
+}
+
+#[test]
 fn every_strategy_keeps_the_budget_and_the_constraints_and_ends_at_the_target() {
     for kind in ["auto", "boca", "mf_ucb", "mf_sko", "mf_gibbon", "thompson"] {
         let constraints = ["a + b <= 1.2", "mesh == 'fine' or a <= 0.8"];

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use asktell_api::{AskRequest, AskResponse, AskStatus, EventType, FieldProblem, Trial, TrialState};
-use asktell_engine::{Fit, Horizon, Suggestions};
+use asktell_engine::{Fit, Funds, Horizon, Suggestions};
 use asktell_store::{Head, Key};
 use tokio::sync::oneshot;
 
@@ -72,6 +72,7 @@ struct Offer {
     resumed: Vec<u64>,
     suggestions: Suggestions,
     fit: Option<Arc<Fit>>,
+    funds: Option<Arc<Funds>>,
     seen: Head,
     replica: i64,
 }
@@ -172,14 +173,14 @@ impl Service {
         let wanted: Vec<_> = (batch.iter().zip(&lacking).filter(|(_, lacking)| **lacking > 0))
             .map(|(ask, &lacking)| AskRequest { count: Some(lacking), ..ask.request.clone() })
             .collect();
-        let (mut fit, mut suggested) = (None, Vec::new().into_iter());
+        let (mut fit, mut funds, mut suggested) = (None, None, Vec::new().into_iter());
         if !wanted.is_empty() {
             let fitting = self.fitting(live, &seen, optimizer, Horizon::Now).await?;
             let suggest = move || {
-                let fit = fitting.fit();
-                (fitting.optimizer.suggest(&fit, &wanted).into_iter(), Some(fit))
+                let (fit, funds) = (fitting.fit(), fitting.optimizer.funds().map(Arc::new));
+                (fitting.optimizer.suggest(&fit, &wanted).into_iter(), Some(fit), funds)
             };
-            (suggested, fit) = self.pool.run(live.id, Urgency::Request, suggest).await?;
+            (suggested, fit, funds) = self.pool.run(live.id, Urgency::Request, suggest).await?;
         }
         let offer = |((ask, resumed), lacking): ((&Ask, Vec<u64>), usize)| {
             let status = if resumed.len() < ask.count() { AskStatus::Paused } else { AskStatus::Ok };
@@ -188,7 +189,7 @@ impl Service {
                 _ => suggested.next().ok_or(Error::Internal)??,
             };
             let (request, fit, seen) = (ask.request.clone(), fit.clone(), seen.clone());
-            Ok(Offer { request, resumed, suggestions, fit, seen, replica: self.id })
+            Ok(Offer { request, resumed, suggestions, fit, funds: funds.clone(), seen, replica: self.id })
         };
         Ok(batch.iter().zip(resumed).zip(lacking).map(offer).collect())
     }
@@ -247,12 +248,9 @@ impl Offer {
             trials.push(Trial { resumed: Some(true), ..draft.put(renewed, None) });
         }
         let (mut status, budget) = (self.suggestions.status, draft.state.plan.definition.max_trials);
+        let changed = || draft.trials().filter(|trial| trial.revision > seen.revision).map(Arc::as_ref);
+        let mut left = self.funds.as_ref().map_or(0.0, |funds| funds.left_after(changed()));
         for suggestion in &self.suggestions.trials {
-            // Results that nobody asked for may have come meanwhile.
-            if budget.is_some_and(|budget| draft.counts.against_budget >= budget) {
-                status = AskStatus::BudgetSpent;
-                break;
-            }
             let trial = Trial {
                 params: suggestion.params.clone(),
                 candidate: suggestion.candidate.clone(),
@@ -261,6 +259,12 @@ impl Offer {
                 worker: self.request.worker.clone(),
                 ..Trial::default()
             };
+            left -= self.funds.as_ref().map_or(0.0, |funds| funds.cost_of(&trial));
+            // Results that nobody asked for, or that cost more than expected, may have come meanwhile.
+            if left < 0.0 || budget.is_some_and(|budget| draft.counts.against_budget >= budget) {
+                status = AskStatus::BudgetSpent;
+                break;
+            }
             trials.push(draft.put(draft.apply(&trial, lease)?, Some(EventType::Asked)));
         }
         let commit = &mut draft.commit;

@@ -1,8 +1,8 @@
-//! What no request can bring about on purpose: panics, and the passing of weeks.
+//! What no request can bring about on purpose: panics, exact interleavings, and the passing of weeks.
 
 use std::time::Duration;
 
-use asktell_api::{AskRequest, EventType, TellRequest, Trial, from_value};
+use asktell_api::{AskRequest, AskStatus, EventType, TellRequest, Trial, from_value};
 use asktell_testkit::{Postgres, Scratch};
 use serde_json::json;
 
@@ -15,7 +15,9 @@ async fn on_both_databases(test: impl AsyncFn(&Service)) {
     let folder = Scratch::create();
     let sqlite = format!("sqlite://{}", folder.path().join("asktell.db").display());
     for url in [Some(sqlite), Postgres::shared().map(Postgres::new_database)].into_iter().flatten() {
-        let service = Service::new(Store::open(&url).await.unwrap(), &Config::default()).unwrap();
+        let service =
+            Service::new(Store::open(&url).await.unwrap(), &Config { threads: 1, ..Config::default() })
+                .unwrap();
         let definition = json!({
             "name": "line",
             "parameters": [{"name": "x", "type": "float", "min": 0, "max": 1}],
@@ -64,6 +66,44 @@ async fn a_panic_in_a_write_spares_the_rest_of_its_group() {
         let study = service.study("line").await.unwrap();
         assert_eq!((study.trial_count, study.revision), (2, 3));
         assert_eq!(service.store.events(study.id, 0, 10).await.unwrap().len(), 3);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_result_that_comes_while_an_ask_is_computed_uses_up_its_budget() {
+    on_both_databases(async |service| {
+        let caller = Caller::default();
+        for (field, budget, given) in [("max_trials", 4, 3), ("max_cost", 16, 2)] {
+            let definition = json!({
+                "name": field,
+                "parameters": [{"name": "x", "type": "float", "min": 0, "max": 1}],
+                "outcomes": [{"name": "y", "goal": "minimize"}],
+                "strategy": {"type": "random"},
+                "cost": "3 + x / 10",
+                field: budget,
+            });
+            service.create(&caller, from_value(definition).unwrap()).await.unwrap();
+            // The study's one thread is held, so the ask reads the study and then waits.
+            let (release, released) = std::sync::mpsc::channel::<()>();
+            let (started, has_started) = tokio::sync::watch::channel(false);
+            let is_held = async || drop(has_started.clone().wait_for(|started| *started).await);
+            let hold = service.analyze(field, move |_, _| (started.send(true), released.recv()));
+            let ask = async {
+                is_held().await;
+                service.ask(field, &caller, AskRequest { count: Some(4), ..AskRequest::default() }).await
+            };
+            let tell = async {
+                is_held().await;
+                while service.jobs().1 == 0 {
+                    tokio::time::sleep(Duration::from_millis(1)).await;
+                }
+                service.tell(field, &caller, TellRequest { cost: Some(8.0), ..result(0.5) }).await.unwrap();
+                drop(release);
+            };
+            let asked = tokio::join!(hold, ask, tell).1.unwrap();
+            assert_eq!((asked.trials.len(), asked.status), (given, AskStatus::BudgetSpent), "{field}");
+        }
     })
     .await;
 }
