@@ -2,6 +2,7 @@
 
 mod browser;
 mod crowd;
+mod format;
 mod limits;
 mod schema;
 mod soak;
