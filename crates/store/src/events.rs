@@ -34,14 +34,27 @@ async fn read(documents: Vec<String>) -> Result<Vec<Event>> {
     crunch(documents.len(), move || documents.iter().map(|document| decode(document)).collect()).await
 }
 
-pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, events: Vec<Event>) -> Result<()> {
-    if events.is_empty() {
-        return Ok(());
-    }
+pub(crate) async fn rows(events: Vec<Event>) -> String {
     let row = |event: Event| (event.revision, event.trial.as_ref().map(|trial| trial.id), encode(&event));
-    let rows = crunch(events.len(), move || pack(events.into_iter().map(row))).await;
-    let insert = "INSERT INTO events (study_id, revision, trial_id, document)
-        SELECT $1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2 FROM json_each($2)";
-    sqlx::query(insert).bind(study).bind(rows).execute(connection).await?;
+    crunch(events.len(), move || pack(events.into_iter().map(row))).await
+}
+
+/// The statement that stores events, given the parameter that holds their [`rows`].
+macro_rules! insert_events {
+    ($rows:literal) => {
+        concat!(
+            "INSERT INTO events (study_id, revision, trial_id, document)
+             SELECT $1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2 FROM json_each(",
+            $rows,
+            ")"
+        )
+    };
+}
+pub(crate) use insert_events;
+
+pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, events: Vec<Event>) -> Result<()> {
+    if !events.is_empty() {
+        sqlx::query(insert_events!("$2")).bind(study).bind(rows(events).await).execute(connection).await?;
+    }
     Ok(())
 }

@@ -5,12 +5,39 @@ use std::sync::Arc;
 use asktell_api::{Event, Trial};
 use sqlx::{Any, Transaction};
 
+use crate::connect::Dialect;
+use crate::events::insert_events;
 use crate::head::head_columns;
+use crate::replies::insert_replies;
+use crate::trials::update_trials;
 use crate::{FitSlot, Head, Reply, Result, Store, StoredFit, Version, events, fits, replies, trials};
+
+macro_rules! update_study {
+    () => {
+        "UPDATE studies SET revision = $2, version = $3, paused = $4, asks = $5, fit_key = $6, updated_at = $7,
+         turn_holder = COALESCE($8, turn_holder), turn_until = CASE WHEN $8 IS NULL THEN turn_until ELSE 0 END
+         WHERE id = $1"
+    };
+}
+
+/// Round trips under the lock limit a study's rate of writes, and PostgreSQL can take four statements as one.
+const WRITE_AT_ONCE: &str = concat!(
+    "WITH changed AS (",
+    update_trials!("$9"),
+    "), logged AS (",
+    insert_events!("$10"),
+    "), answered AS (",
+    insert_replies!("$11"),
+    ") ",
+    update_study!()
+);
+/// A commit with more events than this sends its parts in turn, so that only one is in memory as text.
+const MOST_AT_ONCE: usize = 1000;
 
 /// A transaction that holds a study's lock. Dropping it undoes everything.
 pub struct StudyLock {
     transaction: Transaction<'static, Any>,
+    dialect: Dialect,
     head: Head,
 }
 
@@ -43,7 +70,11 @@ impl Store {
             head_columns!()
         );
         let row = sqlx::query(lock).bind(study).fetch_all(&mut *transaction).await?.pop();
-        Ok(row.map(Head::read).transpose()?.map(|head| StudyLock { transaction, head }))
+        Ok(row.map(Head::read).transpose()?.map(|head| StudyLock {
+            transaction,
+            dialect: self.dialect,
+            head,
+        }))
     }
 }
 
@@ -73,30 +104,32 @@ impl StudyLock {
     /// When this returns, all of it is on disk.
     pub async fn commit(mut self, commit: Commit) -> Result<()> {
         let (study, head, connection) = (self.head.id, commit.head, &mut *self.transaction);
-        trials::update(connection, study, commit.changed).await?;
-        events::insert(connection, study, commit.events).await?;
-        replies::insert(connection, study, &commit.replies).await?;
         if let Some(version) = commit.version {
             version.encode().await.insert(connection, study, head.version).await?;
         }
         if let Some(fit) = commit.fit {
             fits::save(&mut *connection, study, FitSlot::Used, fit).await?;
         }
-        sqlx::query(
-            "UPDATE studies SET revision = $2, version = $3, paused = $4, asks = $5, fit_key = $6, updated_at = $7,
-             turn_holder = COALESCE($8, turn_holder), turn_until = CASE WHEN $8 IS NULL THEN turn_until ELSE 0 END
-             WHERE id = $1",
-        )
-        .bind(study)
-        .bind(head.revision as i64)
-        .bind(head.version as i64)
-        .bind(i64::from(head.paused))
-        .bind(head.asks as i64)
-        .bind(head.fit_key.map(u64::cast_signed))
-        .bind(head.updated_at.as_millisecond())
-        .bind(commit.asker)
-        .execute(connection)
-        .await?;
+        let at_once = self.dialect == Dialect::Postgres && commit.events.len() <= MOST_AT_ONCE;
+        let mut update = sqlx::query(if at_once { WRITE_AT_ONCE } else { update_study!() })
+            .bind(study)
+            .bind(head.revision as i64)
+            .bind(head.version as i64)
+            .bind(i64::from(head.paused))
+            .bind(head.asks as i64)
+            .bind(head.fit_key.map(u64::cast_signed))
+            .bind(head.updated_at.as_millisecond())
+            .bind(commit.asker);
+        if at_once {
+            update = (update.bind(trials::rows(commit.changed).await))
+                .bind(events::rows(commit.events).await)
+                .bind(replies::rows(&commit.replies));
+        } else {
+            trials::update(connection, study, commit.changed).await?;
+            events::insert(connection, study, commit.events).await?;
+            replies::insert(connection, study, &commit.replies).await?;
+        }
+        update.execute(connection).await?;
         Ok(self.transaction.commit().await?)
     }
 }

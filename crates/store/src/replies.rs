@@ -128,13 +128,26 @@ pub(crate) async fn claim_for_purge(
     Ok(find(connection, PURGES, &[&scoped]).await?.pop())
 }
 
+pub(crate) fn rows(replies: &[Reply]) -> String {
+    pack(replies.iter().map(|reply| (&reply.key.name, &reply.key.fingerprint, &reply.document)))
+}
+
+/// The statement that stores replies, given the parameter that holds their [`rows`].
+macro_rules! insert_replies {
+    ($rows:literal) => {
+        concat!(
+            "INSERT INTO replies (study_id, idempotency_key, fingerprint, document, created_at)
+             SELECT $1, value ->> 0, value ->> 1, value ->> 2, (SELECT now FROM clock) FROM json_each(",
+            $rows,
+            ")"
+        )
+    };
+}
+pub(crate) use insert_replies;
+
 pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, replies: &[Reply]) -> Result<()> {
-    if replies.is_empty() {
-        return Ok(());
+    if !replies.is_empty() {
+        sqlx::query(insert_replies!("$2")).bind(study).bind(rows(replies)).execute(connection).await?;
     }
-    let insert = "INSERT INTO replies (study_id, idempotency_key, fingerprint, document, created_at)
-        SELECT $1, value ->> 0, value ->> 1, value ->> 2, (SELECT now FROM clock) FROM json_each($2)";
-    let rows = pack(replies.iter().map(|reply| (&reply.key.name, &reply.key.fingerprint, &reply.document)));
-    sqlx::query(insert).bind(study).bind(rows).execute(connection).await?;
     Ok(())
 }

@@ -31,7 +31,7 @@ pub(crate) async fn since(
     .await
 }
 
-async fn rows(trials: Vec<Arc<Trial>>) -> String {
+pub(crate) async fn rows(trials: Vec<Arc<Trial>>) -> String {
     crunch(trials.len(), move || {
         pack(trials.iter().map(|trial| {
             let lease = trial.lease_expires_at.map(|time| time.as_millisecond());
@@ -41,18 +41,21 @@ async fn rows(trials: Vec<Arc<Trial>>) -> String {
     .await
 }
 
-macro_rules! columns {
-    () => {
-        "study_id, number, revision, state, lease_expires_at, document"
+/// The statement that stores changed trials, given the parameter that holds their [`rows`].
+// An upsert always goes by the primary key, where `UPDATE ... FROM` leaves the join to the planner.
+macro_rules! update_trials {
+    ($rows:literal) => {
+        concat!(
+            "INSERT INTO trials (study_id, number, revision, state, lease_expires_at, document, id)
+             SELECT $1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2,
+             CAST(value ->> 3 AS BIGINT), value ->> 4, CAST(value ->> 5 AS BIGINT) FROM json_each(",
+            $rows,
+            ") WHERE true ON CONFLICT (id) DO UPDATE SET revision = excluded.revision,
+             state = excluded.state, lease_expires_at = excluded.lease_expires_at, document = excluded.document"
+        )
     };
 }
-
-macro_rules! values {
-    () => {
-        "$1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2, \
-         CAST(value ->> 3 AS BIGINT), value ->> 4"
-    };
-}
+pub(crate) use update_trials;
 
 /// Returns the new ids in the order of the trials' numbers.
 pub(crate) async fn insert(
@@ -63,13 +66,9 @@ pub(crate) async fn insert(
     if trials.is_empty() {
         return Ok(Vec::new());
     }
-    let insert = concat!(
-        "INSERT INTO trials (",
-        columns!(),
-        ") SELECT ",
-        values!(),
-        " FROM json_each($2) RETURNING number, id"
-    );
+    let insert = "INSERT INTO trials (study_id, number, revision, state, lease_expires_at, document)
+        SELECT $1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2,
+        CAST(value ->> 3 AS BIGINT), value ->> 4 FROM json_each($2) RETURNING number, id";
     let mut ids: Vec<(i64, i64)> =
         sqlx::query_as(insert).bind(study).bind(rows(trials).await).fetch_all(connection).await?;
     ids.sort_unstable();
@@ -84,16 +83,6 @@ pub(crate) async fn update(
     if trials.is_empty() {
         return Ok(());
     }
-    // An upsert always goes by the primary key, where `UPDATE ... FROM` leaves the join to the planner.
-    let upsert = concat!(
-        "INSERT INTO trials (",
-        columns!(),
-        ", id) SELECT ",
-        values!(),
-        ", CAST(value ->> 5 AS BIGINT)
-         FROM json_each($2) WHERE true ON CONFLICT (id) DO UPDATE SET revision = excluded.revision,
-         state = excluded.state, lease_expires_at = excluded.lease_expires_at, document = excluded.document"
-    );
-    sqlx::query(upsert).bind(study).bind(rows(trials).await).execute(connection).await?;
+    sqlx::query(update_trials!("$2")).bind(study).bind(rows(trials).await).execute(connection).await?;
     Ok(())
 }
