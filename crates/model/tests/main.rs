@@ -1,4 +1,6 @@
 //! The models against independent computations.
 
+mod divergences;
 mod gp;
+mod graphs;
 mod held_out;
