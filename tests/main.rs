@@ -14,4 +14,5 @@ mod run;
 mod science;
 mod service;
 mod spaces;
+mod structured;
 mod tables;

@@ -16,6 +16,9 @@ pub struct Diagnostics {
     pub pressed_bounds: Vec<PressedBound>,
     /// Given for a study with one outcome to minimize or maximize, once its model beats guessing.
     pub outlook: Option<Outlook>,
+    /// For each parameter with `samples`, the ten sets that are least like any others, the most anomalous first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub anomalous_sets: Vec<crate::AnomalousSet>,
 }
 
 #[skip_serializing_none]
@@ -44,6 +47,7 @@ pub enum FindingType {
     Noise,
     Warp,
     Approximation,
+    AnomalousSet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

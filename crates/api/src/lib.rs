@@ -8,6 +8,7 @@ mod correction;
 mod diagnostics;
 mod event;
 mod export;
+mod graph;
 mod heartbeat;
 mod inference;
 mod json;
@@ -15,6 +16,7 @@ mod lifecycle;
 mod model;
 mod parameter;
 mod problem;
+mod samples;
 mod science;
 mod study;
 mod tell;
@@ -30,15 +32,17 @@ pub use diagnostics::{
 };
 pub use event::{Event, EventPage, EventType, TrialHistory};
 pub use export::{CandidatesResponse, ImportResponse, StudyExport};
+pub use graph::{Graph, NetworkFamily, Node};
 pub use heartbeat::{HeartbeatRequest, HeartbeatResponse};
 pub use inference::{CredibleInterval, Marginal, Posterior, ThresholdRegion};
 pub use json::{explain, from_json, from_value};
 pub use lifecycle::{
     PatchControls, PatchResponse, PurgeResponse, RestoreRequest, StudyPage, StudyPatch, StudyView,
 };
-pub use model::{KernelType, ModelOptions};
+pub use model::{KernelType, ModelOptions, ModelType};
 pub use parameter::{Parameter, ParameterType};
 pub use problem::{FieldProblem, Problem, nearest_name};
+pub use samples::{AnomalousSet, DivergenceOptions, DivergenceType, Samples};
 pub use science::{Cost, Fidelity, Prior, PriorType};
 pub use study::{EarlyStopping, Goal, Outcome, Strategy, StrategyType, StudyDefinition};
 pub use tell::{Measurement, ResultsRequest, ResultsResponse, TellRequest};

@@ -8,6 +8,8 @@ use utoipa::ToSchema;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelOptions {
+    #[serde(rename = "type")]
+    pub kind: Option<ModelType>,
     pub kernel: Option<KernelType>,
     /// The kernel's length-scale, as a share of each parameter's range. Needs a `kernel`.
     pub length_scale: Option<f64>,
@@ -20,6 +22,20 @@ pub struct ModelOptions {
     /// By outcome: the standard deviation to expect far from every result. Needs a `kernel`. That outcome is
     /// not warped.
     pub prior_sd: Option<IndexMap<String, f64>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelType {
+    /// The one that needs the fewest experiments, which is `gp`.
+    #[default]
+    Auto,
+    /// A Gaussian process.
+    Gp,
+    /// A random forest, as in SMAC.
+    Forest,
+    /// Bayesian linear regression on the last layer of a neural network (DNGO).
+    Neural,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

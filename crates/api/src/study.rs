@@ -76,6 +76,11 @@ pub struct Outcome {
     pub min: Option<f64>,
     /// An upper limit that a recommended trial must meet.
     pub max: Option<f64>,
+    /// Observations to match: a list of numbers or of vectors. A tell then gives samples, and the outcome is
+    /// their divergence from these. Without a goal or a limit, it is minimized.
+    #[schema(value_type = Option<serde_json::Value>)]
+    pub samples: Option<std::sync::Arc<crate::Samples>>,
+    pub divergence: Option<crate::DivergenceOptions>,
     pub unit: Option<String>,
 }
 

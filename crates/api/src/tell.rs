@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Metadata, Numbers, Params, Trial, TrialState};
+use crate::{Metadata, Numbers, Params, Samples, Trial, TrialState};
 
 /// The result of one experiment.
 #[skip_serializing_none]
@@ -15,7 +15,7 @@ pub struct TellRequest {
     /// What was really run, merged over the suggestion.
     #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub params: Option<Params>,
-    /// For each outcome, a number or a list of replicates.
+    /// For each outcome, a number or a list of replicates; for one with `samples`, a list of numbers or of vectors.
     #[schema(value_type = Option<IndexMap<String, crate::Value>>)]
     pub outcomes: Option<IndexMap<String, Measurement>>,
     #[schema(value_type = Option<IndexMap<String, f64>>)]
@@ -27,13 +27,25 @@ pub struct TellRequest {
     pub metadata: Option<Metadata>,
 }
 
-/// A number, or a list of replicates.
+/// A number, a list of replicates, or samples.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 // It has no schema, because openapi-generator turns such a choice into Java that does not compile.
-#[serde(untagged, expecting = "expected a number or a list of numbers")]
+#[serde(untagged, expecting = "expected a number or a list of numbers or of vectors")]
 pub enum Measurement {
     Single(f64),
     Replicates(Vec<f64>),
+    Vectors(Vec<Vec<f64>>),
+}
+
+impl Measurement {
+    /// The list, for an outcome that takes it as samples.
+    pub fn samples(&self) -> Option<Samples> {
+        match self {
+            Self::Single(_) => None,
+            Self::Replicates(numbers) => Some(Samples::Numbers(numbers.clone())),
+            Self::Vectors(vectors) => Some(Samples::Vectors(vectors.clone())),
+        }
+    }
 }
 
 /// Many results, stored all or not at all.

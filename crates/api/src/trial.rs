@@ -33,6 +33,10 @@ pub struct Trial {
     /// The single measurements behind each outcome that was told as a list.
     #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
     pub replicates: indexmap::IndexMap<String, Vec<f64>>,
+    /// What was told for each outcome that has reference `samples`. Its value in `outcomes` is the divergence.
+    #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
+    #[schema(value_type = Object)]
+    pub samples: indexmap::IndexMap<String, std::sync::Arc<crate::Samples>>,
     /// Intermediate outcomes from heartbeats, by step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub progress: Vec<Progress>,

@@ -1,8 +1,11 @@
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use utoipa::ToSchema;
+
+use crate::Graph;
 
 /// Settings by parameter name.
 pub type Params = IndexMap<String, Value>;
@@ -21,6 +24,8 @@ pub enum Value {
     Number(f64),
     Text(String),
     Bool(bool),
+    #[schema(value_type = Graph)]
+    Graph(Arc<Graph>),
 }
 
 impl Value {
@@ -54,11 +59,11 @@ fn whole_numbers_as_integers<S: Serializer>(number: &f64, serializer: S) -> Resu
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor;
-        impl de::Visitor<'_> for Visitor {
+        impl<'de> de::Visitor<'de> for Visitor {
             type Value = Value;
 
             fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("a number, a string or a boolean")
+                formatter.write_str("a number, a string, a boolean or a graph")
             }
             fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
                 Ok(Value::Bool(flag))
@@ -75,6 +80,9 @@ impl<'de> Deserialize<'de> for Value {
             fn visit_str<E>(self, text: &str) -> Result<Value, E> {
                 Ok(text.into())
             }
+            fn visit_map<M: de::MapAccess<'de>>(self, fields: M) -> Result<Value, M::Error> {
+                Ok(Value::Graph(Deserialize::deserialize(de::value::MapAccessDeserializer::new(fields))?))
+            }
         }
         deserializer.deserialize_any(Visitor)
     }
@@ -89,6 +97,7 @@ impl fmt::Display for Value {
             Self::Number(number) => write!(formatter, "{number:e}"),
             Self::Text(text) => text.fmt(formatter),
             Self::Bool(flag) => flag.fmt(formatter),
+            Self::Graph(graph) => graph.fmt(formatter),
         }
     }
 }

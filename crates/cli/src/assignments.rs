@@ -1,7 +1,9 @@
 //! `name=value` arguments, typed by the study's definition.
 
 use anyhow::{Context, anyhow, bail, ensure};
-use asktell_api::{FieldProblem, Measurement, Parameter, Params, StudyDefinition, Value};
+use asktell_api::{
+    FieldProblem, Measurement, Parameter, ParameterType, Params, StudyDefinition, Value, from_json,
+};
 use indexmap::IndexMap;
 
 #[derive(Debug, Default, PartialEq)]
@@ -52,6 +54,12 @@ impl Assignments {
 }
 
 fn setting(parameter: &Parameter, text: &str) -> anyhow::Result<Value> {
+    if parameter.kind == ParameterType::Architecture {
+        let fault = |problem| {
+            anyhow!("`{}` takes a graph of `nodes` and `edges` in JSON ({problem})", parameter.name)
+        };
+        return from_json(text.as_bytes()).map_err(fault);
+    }
     let Some(choices) = &parameter.values else { return Ok(number(&parameter.name, text)?.into()) };
     let choice = choices.iter().find(|choice| choice.to_string() == text).cloned();
     Ok(choice.unwrap_or_else(|| number(&parameter.name, text).map_or_else(|_| text.into(), Value::from)))

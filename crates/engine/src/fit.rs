@@ -56,7 +56,7 @@ impl Fit {
     }
 }
 
-fn checkpoint(results: usize, horizon: Horizon) -> usize {
+pub(crate) fn checkpoint(results: usize, horizon: Horizon) -> usize {
     let after = |checkpoint: usize| checkpoint + (checkpoint as f64 * SPACING) as usize;
     let (mut earlier, mut latest) = (0, results.min(REFIT_ALWAYS));
     while latest >= REFIT_ALWAYS && after(latest) <= results {
@@ -96,7 +96,7 @@ impl Optimizer {
         let refit = |model: usize| {
             let start = previous.and_then(|fit| fit.hyperparameters.get(model)?.as_ref());
             let is_listed = self.study.listed(model).is_some_and(|listed| listed.is_complete);
-            (self.study.outcomes()[model].steers() && !is_listed)
+            (self.study.outcomes()[model].steers() && !is_listed && self.study.uses_process())
                 .then(|| self.refit(model, plan.checkpoint, start))?
         };
         let models = 0..self.study.outcomes().len();

@@ -4,6 +4,8 @@
 //! the study, its trials and a [`Fit`].
 
 mod analysis;
+mod charting;
+mod comparison;
 mod context;
 mod cost;
 mod criteria;
@@ -30,6 +32,7 @@ pub mod space;
 mod stopping;
 mod strategy;
 mod study;
+mod surrogates;
 mod training;
 mod transfer;
 

@@ -134,6 +134,9 @@ impl Optimizer {
 
     /// The model of the study's own measurements.
     fn own_model(&self, fit: &Fit, index: usize) -> Option<Model> {
+        if !self.study.uses_process() {
+            return self.trained_model(index);
+        }
         let all = self.history.results().len();
         let (hyperparameters, is_fitted) = match fit.hyperparameters.get(index) {
             Some(Some(fitted)) => (fitted.clone(), true),

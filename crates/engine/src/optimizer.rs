@@ -43,6 +43,7 @@ impl Optimizer {
         } else {
             self.history.record(&self.study, trial);
         }
+        self.follow_results();
         (self.remembered, self.rivals) = Default::default();
     }
 
@@ -70,7 +71,8 @@ impl Optimizer {
     /// About how much memory it holds, with its fit and its remembered models.
     pub fn bytes(&self) -> usize {
         let (space, outcomes) = (self.study.space(), self.study.outcomes().len());
-        let per_trial = 400 + 24 * (space.columns().len() + outcomes);
+        let point = self.history.results().next_back().map_or(0, |record| record.point.bytes());
+        let per_trial = 400 + point + 24 * (space.columns().len() + outcomes);
         let factor = 8 * self.history.results().len().min(MOST_MODELLED).pow(2);
         space.bytes()
             + (self.history.len() + self.sources.results()) * per_trial

@@ -4,21 +4,24 @@ use std::sync::{Arc, OnceLock};
 use asktell_api::{FieldProblem, Strategy, StrategyType, StudyDefinition, Value};
 use rand::SeedableRng;
 
+use crate::comparison::{self, Reference};
 use crate::cost::Tariff;
 use crate::lookup::Listed;
 use crate::outcome::{self, Outcome};
 use crate::purpose::{self, Purpose};
 use crate::space::{Region, Rng, Space};
-use crate::{Penalty, digest, known, stopping, strategy, transfer};
+use crate::{Penalty, digest, known, stopping, strategy, surrogates, transfer};
 
 /// A study definition that has been checked.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Study {
     definition: StudyDefinition,
     space: Space,
     outcomes: Vec<Outcome>,
-    tariff: Tariff,
-    penalty: Option<Box<dyn Penalty>>,
+    tariff: Arc<Tariff>,
+    penalty: Option<Arc<dyn Penalty>>,
+    /// One entry per outcome.
+    pub(crate) references: Arc<[Option<Reference>]>,
     /// What the rows of a pool give of each outcome, gathered when first needed.
     listed: OnceLock<Vec<Option<Arc<Listed>>>>,
     /// Changes with everything that a fit depends on.
@@ -30,31 +33,47 @@ impl Study {
     pub fn new(mut definition: StudyDefinition) -> Result<Self, Vec<FieldProblem>> {
         let mut problems = Vec::new();
         let space = Space::new(&definition).map_err(|found| problems.extend(found));
+        let references = comparison::references(&mut definition, &mut problems).into();
         let outcomes = outcome::define(&definition, &mut problems);
         strategy::check(&definition.strategy.clone().unwrap_or_default(), &outcomes, &mut problems);
         if let Some(options) = &definition.model {
             known::check(options, &outcomes, &mut problems);
         }
         purpose::check(&outcomes, &mut problems);
+        surrogates::check(&definition, &mut problems);
         stopping::check(&definition, &mut problems);
         transfer::check(&definition, &mut problems);
         if definition.max_trials == Some(0) {
             problems.push(FieldProblem::new("max_trials", "must be at least 1; leave it out for no limit"));
         }
         let (Ok(space), true) = (space, problems.is_empty()) else { return Err(problems) };
-        let tariff = Tariff::new(&definition, &space).map_err(|problem| vec![problem])?;
+        let tariff = Arc::new(Tariff::new(&definition, &space).map_err(|problem| vec![problem])?);
 
         let aside =
             (take(&mut definition.name), take(&mut definition.metadata), take(&mut definition.candidates));
         let digest = digest(serde_json::to_vec(&definition).expect("a definition is plain data"));
         (definition.name, definition.metadata, definition.candidates) = aside;
-        Ok(Self { definition, space, outcomes, tariff, penalty: None, listed: OnceLock::new(), digest })
+        Ok(Self {
+            definition,
+            space,
+            outcomes,
+            tariff,
+            references,
+            penalty: None,
+            listed: OnceLock::new(),
+            digest,
+        })
     }
 
     /// The study with a penalty of the caller's own in place of its goals, which then only say which
     /// outcomes are modelled.
     pub fn with_penalty(self, penalty: impl Penalty + 'static) -> Self {
-        Self { penalty: Some(Box::new(penalty)), ..self }
+        Self { penalty: Some(Arc::new(penalty)), ..self }
+    }
+
+    /// The same study, in a space that differs only in its landmarks.
+    pub(crate) fn with_space(&self, space: Space) -> Self {
+        Self { space, ..self.clone() }
     }
 
     pub(crate) fn penalty(&self) -> Option<&dyn Penalty> {
@@ -122,7 +141,7 @@ impl Study {
     }
 
     pub(crate) fn digest(&self) -> u64 {
-        self.digest
+        self.space.landmarks().into_iter().fold(self.digest, |sum, landmark| digest((sum, landmark)))
     }
 
     pub(crate) fn seed(&self) -> u64 {

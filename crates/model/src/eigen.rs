@@ -23,8 +23,8 @@ pub(crate) fn eigen(mut rows: Vec<Vec<f64>>) -> Vec<(f64, Vec<f64>)> {
             let tangent = cotangent.signum() / (cotangent.abs() + (cotangent * cotangent + 1.0).sqrt());
             rotate(&mut vectors, p, q, tangent);
             rotate(&mut rows, p, q, tangent);
-            for other in 0..size {
-                (rows[other][p], rows[other][q]) = (rows[p][other], rows[q][other]);
+            for (other, own) in (0..size).flat_map(|other| [(other, p), (other, q)]) {
+                rows[other][own] = rows[own][other];
             }
             (rows[p][p], rows[q][q]) = (first - tangent * between, second + tangent * between);
             (rows[p][q], rows[q][p]) = (0.0, 0.0);

@@ -30,7 +30,10 @@ impl Test {
 enum Node {
     /// Points that pass go on to the next node, and the others to the one given.
     Split(Test, usize),
-    Leaf { mean: f64, variance: f64 },
+    Leaf {
+        mean: f64,
+        variance: f64,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,7 +84,8 @@ impl Tree {
         }
         let Some(test) = sample.best_test(rows, mean, rng) else { return };
         rows.sort_by_key(|row| !test.passes(sample.inputs.row(*row)));
-        let (passed, failed) = rows.split_at_mut(rows.partition_point(|row| test.passes(sample.inputs.row(*row))));
+        let (passed, failed) =
+            rows.split_at_mut(rows.partition_point(|row| test.passes(sample.inputs.row(*row))));
         self.grow(sample, passed, rng);
         self.0[own] = Node::Split(test, self.0.len());
         self.grow(sample, failed, rng);
@@ -186,9 +190,12 @@ mod tests {
     #[test]
     fn one_full_tree_without_bootstrap_interpolates() {
         let mut rng = Rng::seed_from_u64(0);
-        let rows: Vec<[f64; 2]> = (0..60).map(|row| [f64::from(row % 4), f64::from(row / 4) / 15.0]).collect();
-        let (inputs, targets) = (Features::from_rows(2, &rows), Vec::from_iter((0..60).map(|_| rng.random())));
-        let sample = Sample { features: &[Feature::Category, Feature::Number], inputs: &inputs, targets: &targets };
+        let rows: Vec<[f64; 2]> =
+            (0..60).map(|row| [f64::from(row % 4), f64::from(row / 4) / 15.0]).collect();
+        let (inputs, targets) =
+            (Features::from_rows(2, &rows), Vec::from_iter((0..60).map(|_| rng.random())));
+        let sample =
+            Sample { features: &[Feature::Category, Feature::Number], inputs: &inputs, targets: &targets };
         let mut tree = Tree::default();
         tree.grow(&sample, &mut Vec::from_iter(0..60), &mut rng);
         for (x, target) in rows.iter().zip(&targets) {

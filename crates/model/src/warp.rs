@@ -118,6 +118,12 @@ impl Warp {
         Self::new(Extent::of(values), Self::STRAIGHT, values)
     }
 
+    /// Takes the logarithm of the distance from the best value, softened by the median one, as SMAC does with
+    /// costs. It serves models that cannot fit a warp.
+    pub fn logarithmic(values: &[f64]) -> Self {
+        Self::new(Extent::of(values), [1.0, 1e18, 0.0], values)
+    }
+
     /// A straight warp that takes `mean` to zero and `sd` to one, where they are given.
     pub(crate) fn anchored(mut self, mean: Option<f64>, sd: Option<f64>) -> Self {
         if let Some(mean) = mean {

@@ -25,7 +25,11 @@ impl Graph {
         let count = rng.random_range(1..14);
         let layer = |_| {
             let (label, mass) = (rng.random_range(0..4), 1e3f64.powf(rng.random()));
-            Layer { label, mass: if has_equal_masses { 1.0 } else { mass }, group: (label < GROUPS).then_some(label) }
+            Layer {
+                label,
+                mass: if has_equal_masses { 1.0 } else { mass },
+                group: (label < GROUPS).then_some(label),
+            }
         };
         let layers = (0..count).map(layer).collect();
         let pairs = (0..count).flat_map(|to| (0..to).map(move |from| [from, to]));
@@ -55,7 +59,8 @@ impl Graph {
 fn linear_program(a: &Graph, b: &Graph, weight: f64) -> f64 {
     let mut problem = Problem::new(OptimizationDirection::Minimize);
     let layers: Vec<&Layer> = a.layers.iter().chain(&b.layers).collect();
-    let mut sums: Vec<_> = layers.iter().map(|_| vec![(problem.add_var(1.0, (0.0, f64::INFINITY)), 1.0)]).collect();
+    let mut sums: Vec<_> =
+        layers.iter().map(|_| vec![(problem.add_var(1.0, (0.0, f64::INFINITY)), 1.0)]).collect();
     for (row, own) in a.layers.iter().enumerate() {
         for (column, other) in b.layers.iter().enumerate() {
             let gaps = a.position(row).into_iter().zip(b.position(column)).map(|(x, y)| (x - y).abs());
@@ -103,7 +108,8 @@ fn the_distance_is_a_metric_and_ignores_numbering() {
         let [ab, ba, bc, ac, same, twin_b] =
             [(&a, &b), (&b, &a), (&b, &c), (&a, &c), (&a, &twin), (&twin, &b)].map(|(x, y)| distances(x, y));
         for at in 0..WEIGHTS.len() {
-            let misses = [same[at], (ab[at] - ba[at]).abs(), (ab[at] - twin_b[at]).abs(), ac[at] - ab[at] - bc[at]];
+            let misses =
+                [same[at], (ab[at] - ba[at]).abs(), (ab[at] - twin_b[at]).abs(), ac[at] - ab[at] - bc[at]];
             assert!(misses.iter().all(|miss| *miss < 1e-8), "case {case}: {misses:?}");
         }
     }
@@ -120,9 +126,11 @@ fn an_embedding_restores_euclidean_distances_beyond_its_landmarks() {
     let mut rng = Rng::seed_from_u64(2);
     let square = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
     // The landmarks are the first twenty, and span three of the four dimensions.
-    let points: Vec<[f64; 4]> =
-        (0..22).map(|index| [rng.random(), rng.random(), rng.random(), if index == 21 { 0.7 } else { 0.0 }]).collect();
-    let rows: Vec<Vec<f64>> = points.iter().map(|a| points[..20].iter().map(|b| square(a, b)).collect()).collect();
+    let points: Vec<[f64; 4]> = (0..22)
+        .map(|index| [rng.random(), rng.random(), rng.random(), if index == 21 { 0.7 } else { 0.0 }])
+        .collect();
+    let rows: Vec<Vec<f64>> =
+        points.iter().map(|a| points[..20].iter().map(|b| square(a, b)).collect()).collect();
     let embedding = Embedding::new(&rows[..20], 8);
     let places: Vec<Vec<f64>> = rows.iter().map(|row| embedding.place(row)).collect();
     assert_eq!(places[0].len(), 3);

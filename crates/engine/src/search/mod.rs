@@ -5,6 +5,7 @@
 
 mod ascent;
 mod climb;
+mod evolution;
 mod listed;
 mod score;
 mod seeds;
@@ -53,6 +54,10 @@ pub(crate) fn maximize(
     }
     let has_gradient = score.has_gradient();
     let mut climber = Climber::new(score, region, taken);
+    if region.has_free_architecture() {
+        evolution::evolve(&mut climber, starts, rng);
+        return climber.best.map(|(_, point)| point);
+    }
     let seeds = seeds::gather(&mut climber, starts, rng);
     if has_gradient {
         race(&mut climber, seeds, rng);

@@ -1,17 +1,22 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use asktell_api::Value;
 use indexmap::IndexMap;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::architecture::Architecture;
 use super::constraint::Interval;
+use super::described::Sets;
 use super::descriptors::Descriptors;
 use super::scale::Scale;
 use super::{ColumnKind, Coordinate, Rng};
 
 /// The feature of a number that is inactive or unknown.
-const NEUTRAL: f64 = 0.5;
+pub(super) const NEUTRAL: f64 = 0.5;
+/// A perturbation of this radius or more mutates a network for certain.
+const MUTATING_RADIUS: f64 = 0.1;
 
 /// One checked parameter.
 #[derive(Clone, Debug)]
@@ -29,6 +34,7 @@ pub(super) struct Axis {
 pub(super) enum Domain {
     Numbers(Scale),
     Choices(Choices),
+    Networks(Architecture),
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +42,9 @@ pub(super) struct Choices {
     /// By their printed form, so that `1` and `"1"` from a table name the same choice.
     pub values: IndexMap<String, Value>,
     pub ordered: bool,
+    /// From the numbers, graphs or samples that describe the choices.
     pub descriptors: Option<Descriptors>,
+    pub sets: Option<Arc<Sets>>,
 }
 
 impl Choices {
@@ -59,12 +67,19 @@ impl Axis {
     pub fn scale(&self) -> Option<&Scale> {
         match &self.domain {
             Domain::Numbers(scale) => Some(scale),
-            Domain::Choices(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn architecture(&self) -> Option<&Architecture> {
+        match &self.domain {
+            Domain::Networks(architecture) => Some(architecture),
+            _ => None,
         }
     }
 
     pub fn is_ordered(&self) -> bool {
-        !matches!(&self.domain, Domain::Choices(choices) if !choices.ordered)
+        matches!(&self.domain, Domain::Numbers(_) | Domain::Choices(Choices { ordered: true, .. }))
     }
 
     /// Whether it is a number that can change a little at a time without switching others on or off.
@@ -72,21 +87,21 @@ impl Axis {
         self.scale().is_some() && !self.is_parent
     }
 
-    /// A coordinate as constraints see it: a number, or the index of a choice.
+    /// A coordinate as constraints see it: a number, or the index of a choice. All networks are zero.
     pub fn variable(&self, coordinate: &Coordinate) -> f64 {
         match coordinate {
             Coordinate::Number(number) => *number,
             Coordinate::Choice(index) => *index as f64,
+            Coordinate::Network(_) => 0.0,
             Coordinate::Inactive => self.inactive(),
         }
     }
 
     /// The inverse of [`Self::variable`] for an active parameter.
     pub fn coordinate(&self, variable: f64) -> Coordinate {
-        if self.scale().is_some() {
-            Coordinate::Number(variable + 0.0)
-        } else {
-            Coordinate::Choice(variable as usize)
+        match &self.domain {
+            Domain::Numbers(_) => Coordinate::Number(variable + 0.0),
+            _ => self.level(variable as u64),
         }
     }
 
@@ -100,6 +115,7 @@ impl Axis {
         match &self.domain {
             Domain::Numbers(scale) => Interval::new(scale.min, scale.round(scale.max)),
             Domain::Choices(choices) => Interval::new(0.0, (choices.values.len() - 1) as f64),
+            Domain::Networks(_) => Interval::point(0.0),
         }
     }
 
@@ -108,11 +124,12 @@ impl Axis {
         self.when.iter().all(|(parent, values)| values.contains(&coordinates[*parent]))
     }
 
-    /// How many values there are, unless it is continuous.
+    /// How many values there are, unless it is continuous or an architecture.
     pub fn levels(&self) -> Option<u64> {
         match &self.domain {
             Domain::Numbers(scale) => scale.levels(),
             Domain::Choices(choices) => Some(choices.values.len() as u64),
+            Domain::Networks(_) => None,
         }
     }
 
@@ -120,6 +137,7 @@ impl Axis {
         match &self.domain {
             Domain::Numbers(scale) => Coordinate::Number(scale.level(index)),
             Domain::Choices(_) => Coordinate::Choice(index as usize),
+            Domain::Networks(architecture) => architecture.simplest(),
         }
     }
 
@@ -138,6 +156,7 @@ impl Axis {
                 let count = choices.values.len();
                 Coordinate::Choice(((share * count as f64) as usize).min(count - 1))
             }
+            Domain::Networks(architecture) => architecture.quantile(share),
         }
     }
 
@@ -158,6 +177,10 @@ impl Axis {
                     from.clone()
                 }
             }
+            (Domain::Networks(architecture), Coordinate::Network(network)) if self.allows(from) => {
+                let mutates = rng.random::<f64>() * MUTATING_RADIUS < radius;
+                mutates.then(|| architecture.mutant(network, rng)).flatten().unwrap_or_else(|| from.clone())
+            }
             _ => self.quantile(rng.random()),
         }
     }
@@ -166,6 +189,7 @@ impl Axis {
         match (&self.domain, coordinate) {
             (Domain::Numbers(scale), Coordinate::Number(number)) => scale.allows(*number),
             (Domain::Choices(choices), Coordinate::Choice(index)) => *index < choices.values.len(),
+            (Domain::Networks(own), Coordinate::Network(network)) => own.limits.miss(network).is_none(),
             _ => false,
         }
     }
@@ -173,6 +197,7 @@ impl Axis {
     pub fn value(&self, coordinate: &Coordinate) -> Option<Value> {
         match (&self.domain, coordinate) {
             (_, Coordinate::Number(number)) => Some(Value::Number(*number)),
+            (_, Coordinate::Network(network)) => Some(Value::Graph(Arc::new(network.graph()))),
             (Domain::Choices(choices), Coordinate::Choice(index)) => {
                 choices.values.get_index(*index).map(|(_, value)| value.clone())
             }
@@ -192,6 +217,7 @@ impl Axis {
                 }
                 kinds
             }
+            Domain::Networks(architecture) => architecture.column_kinds(),
         }
     }
 
@@ -202,6 +228,7 @@ impl Axis {
                 features[0] = coordinate.as_number().map_or(NEUTRAL, |number| scale.unit(number));
                 return;
             }
+            Domain::Networks(architecture) => return architecture.encode(coordinate, features),
             Domain::Choices(choices) => choices,
         };
         let count = choices.values.len();
@@ -228,16 +255,19 @@ impl Axis {
                 Coordinate::Choice((own * (choices.values.len() - 1) as f64).round() as usize)
             }
             Domain::Choices(_) => Coordinate::Choice(own as usize),
+            // Only constraints and costs decode, and neither can name a network.
+            Domain::Networks(architecture) => architecture.simplest(),
         }
     }
 
     pub fn bytes(&self) -> usize {
         let held = match &self.domain {
             Domain::Numbers(scale) if scale.step().is_none() => 16 * scale.levels().unwrap_or(0) as usize,
-            Domain::Numbers(_) => 0,
+            Domain::Numbers(_) | Domain::Networks(_) => 0,
             Domain::Choices(choices) => {
                 let width = choices.descriptors.as_ref().map_or(0, Descriptors::width);
-                choices.values.keys().map(|key| 2 * key.len() + 72 + 8 * width).sum()
+                let listed: usize = choices.values.keys().map(|key| 2 * key.len() + 72 + 8 * width).sum();
+                listed + choices.sets.as_deref().map_or(0, Sets::bytes)
             }
         };
         size_of::<Self>() + self.name.len() + held

@@ -1,9 +1,13 @@
 //! Checks the parameters of a definition and turns them into axes.
 
+use std::sync::Arc;
+
 use asktell_api::{FieldProblem, Parameter, ParameterType, Value};
 use indexmap::{IndexMap, IndexSet};
 
+use super::architecture::Architecture;
 use super::axis::{Axis, Choices, Domain};
+use super::described::{Sets, describe_graphs, for_each_value};
 use super::descriptors::Descriptors;
 use super::scale::Scale;
 
@@ -63,19 +67,24 @@ pub(super) fn axes(parameters: &[Parameter]) -> Result<(Vec<Axis>, Vec<usize>), 
 
 /// The problems of one parameter.
 #[derive(Default)]
-struct Faults(Vec<FieldProblem>);
+pub(super) struct Faults(Vec<FieldProblem>);
 
 impl Faults {
-    fn add(&mut self, field: impl Into<String>, message: impl Into<String>) {
+    pub fn add(&mut self, field: impl Into<String>, message: impl Into<String>) {
         self.0.push(FieldProblem::new(field, message));
     }
 
     /// Notes the fault unless the condition holds, and says whether it does.
-    fn require(&mut self, holds: bool, field: &str, message: impl Into<String>) -> bool {
+    pub fn require(&mut self, holds: bool, field: &str, message: impl Into<String>) -> bool {
         if !holds {
             self.add(field, message);
         }
         holds
+    }
+
+    /// The value, or else notes the error.
+    pub fn check<T>(&mut self, field: &str, result: Result<T, String>) -> Option<T> {
+        result.map_err(|message| self.add(field, message)).ok()
     }
 }
 
@@ -96,6 +105,7 @@ fn check_name(name: &str, faults: &mut Faults) {
 
 fn domain(parameter: &Parameter, faults: &mut Faults) -> Option<Domain> {
     let listed = matches!(parameter.kind, ParameterType::Ordinal | ParameterType::Categorical);
+    let is_network = parameter.kind == ParameterType::Architecture;
     let numeric_fields = [
         ("min", parameter.min.is_some()),
         ("max", parameter.max.is_some()),
@@ -103,13 +113,58 @@ fn domain(parameter: &Parameter, faults: &mut Faults) -> Option<Domain> {
         ("log", parameter.log == Some(true)),
     ];
     for (field, given) in numeric_fields {
-        faults.require(!(listed && given), field, "only a `float` or an `int` has this; leave it out");
+        faults.require(
+            !((listed || is_network) && given),
+            field,
+            "only a `float` or an `int` has this; leave it out",
+        );
     }
     let remedy = "only an `ordinal` or a `categorical` has `values`; change the type or leave them out";
     faults.require(listed || parameter.values.is_none(), "values", remedy);
-    let may_describe = parameter.kind == ParameterType::Categorical || parameter.descriptors.is_none();
-    faults.require(may_describe, "descriptors", "only a `categorical` has descriptors; leave them out");
-    if listed { choices(parameter, faults) } else { range(parameter, faults).map(Domain::Numbers) }
+    check_descriptions(parameter, faults)?;
+    check_network_fields(parameter, is_network, faults);
+    match parameter.kind {
+        ParameterType::Architecture => Architecture::define(parameter, faults).map(Domain::Networks),
+        _ if listed => choices(parameter, faults),
+        _ => range(parameter, faults).map(Domain::Numbers),
+    }
+}
+
+/// A categorical may be described in one way. `None` if there are faults, as describing it can take seconds.
+fn check_descriptions(parameter: &Parameter, faults: &mut Faults) -> Option<()> {
+    let (graphs, samples) = (parameter.graphs.is_some(), parameter.samples.is_some());
+    let ways = [("descriptors", parameter.descriptors.is_some()), ("graphs", graphs), ("samples", samples)];
+    let earlier = faults.0.len();
+    for (count, (field, _)) in ways.into_iter().filter(|(_, is_given)| *is_given).enumerate() {
+        let remedy = format!("only a `categorical` has {field}; leave them out");
+        faults.require(parameter.kind == ParameterType::Categorical, field, remedy);
+        faults.require(count == 0, field, "give only one of `descriptors`, `graphs` and `samples`");
+    }
+    faults.require(graphs || parameter.label_costs.is_none(), "label_costs", "needs `graphs`; leave it out");
+    faults.require(samples || parameter.divergence.is_none(), "divergence", "needs `samples`; leave it out");
+    let is_structured = graphs || samples || parameter.kind == ParameterType::Architecture;
+    let remedy =
+        "an architecture, or a category with `graphs` or `samples`, cannot be a fidelity; leave it out";
+    faults.require(!is_structured || parameter.fidelity.is_none(), "fidelity", remedy);
+    (!is_structured || faults.0.len() == earlier).then_some(())
+}
+
+fn check_network_fields(parameter: &Parameter, is_network: bool, faults: &mut Faults) {
+    let fields = [
+        ("family", parameter.family.is_some()),
+        ("labels", parameter.labels.is_some()),
+        ("decision", parameter.decision.is_some()),
+        ("min_layers", parameter.min_layers.is_some()),
+        ("max_layers", parameter.max_layers.is_some()),
+        ("max_edges", parameter.max_edges.is_some()),
+        ("max_in_degree", parameter.max_in_degree.is_some()),
+        ("min_units", parameter.min_units.is_some()),
+        ("max_units", parameter.max_units.is_some()),
+        ("max_halvings", parameter.max_halvings.is_some()),
+    ];
+    for (field, is_given) in fields {
+        faults.require(is_network || !is_given, field, "only an `architecture` has this; leave it out");
+    }
 }
 
 fn range(parameter: &Parameter, faults: &mut Faults) -> Option<Scale> {
@@ -166,6 +221,8 @@ fn choices(parameter: &Parameter, faults: &mut Faults) -> Option<Domain> {
         let fault = if value.as_number().is_some_and(|number| number.is_nan() || number.abs() > MAX_MAGNITUDE)
         {
             format!("give a number within ±{MAX_MAGNITUDE:e}")
+        } else if matches!(value, Value::Graph(_)) {
+            "a choice is a name; give its graph under that name in `graphs`".to_owned()
         } else if key.is_empty() {
             "an empty choice would be a blank cell in a table; name it, as in `none`".to_owned()
         } else if values.insert(key.clone(), value).is_some() {
@@ -183,8 +240,14 @@ fn choices(parameter: &Parameter, faults: &mut Faults) -> Option<Domain> {
     {
         return Some(Domain::Numbers(Scale::listed(numbers)));
     }
-    let descriptors = parameter.descriptors.as_ref().and_then(|given| descriptors(given, &values, faults));
-    Some(Domain::Choices(Choices { values, ordered, descriptors }))
+    let (descriptors, sets) = if let Some(graphs) = &parameter.graphs {
+        (describe_graphs(graphs, parameter.label_costs.as_ref(), &values, faults), None)
+    } else if let Some(samples) = &parameter.samples {
+        Sets::describe(samples, parameter.divergence.as_ref(), &values, faults).unzip()
+    } else {
+        (parameter.descriptors.as_ref().and_then(|given| descriptors(given, &values, faults)), None)
+    };
+    Some(Domain::Choices(Choices { values, ordered, descriptors, sets: sets.map(Arc::new) }))
 }
 
 fn descriptors(
@@ -192,26 +255,21 @@ fn descriptors(
     values: &IndexMap<String, Value>,
     faults: &mut Faults,
 ) -> Option<Descriptors> {
-    if let Some(name) = given.keys().find(|name| !values.contains_key(*name)) {
-        let known = values.keys().map(String::as_str);
-        faults.0.push(FieldProblem::unknown(format!("descriptors.{name}"), "category", name, known));
-        return None;
-    }
+    let described = for_each_value("descriptors", given, values, faults)?;
     let width = given.first().map_or(0, |(_, row)| row.len());
     let remedy = format!("give at most {MAX_DESCRIPTOR_NUMBERS} numbers in all");
     faults.require(width * values.len() <= MAX_DESCRIPTOR_NUMBERS, "descriptors", remedy).then_some(())?;
     let mut rows = Vec::new();
-    for name in values.keys() {
-        let fault = match given.get(name) {
-            None => format!("`{name}` has no descriptors; describe every category"),
-            Some(row) if row.is_empty() => "give at least one number".to_owned(),
-            Some(row) if row.len() != width => {
+    for (name, row) in described {
+        let fault = match row {
+            _ if row.is_empty() => "give at least one number".to_owned(),
+            _ if row.len() != width => {
                 format!("give {width} numbers like the first, not {}", row.len())
             }
-            Some(row) if !row.iter().all(|number| number.abs() <= MAX_MAGNITUDE) => {
+            _ if !row.iter().all(|number| number.abs() <= MAX_MAGNITUDE) => {
                 format!("give numbers within ±{MAX_MAGNITUDE:e}")
             }
-            Some(row) => {
+            _ => {
                 rows.push(row.as_slice());
                 continue;
             }
@@ -238,7 +296,8 @@ fn conditions(
         };
         let Some(axis) = &axes[parent] else { continue };
         if axis.levels().is_none() {
-            faults.add(path, format!("`{name}` is continuous; depend on a parameter with steps or `values`"));
+            let kind = if axis.architecture().is_some() { "an architecture" } else { "continuous" };
+            faults.add(path, format!("`{name}` is {kind}; depend on a parameter with steps or `values`"));
         } else if !(1..=MAX_WHEN_VALUES).contains(&values.len()) {
             faults.add(path, format!("list between 1 and {MAX_WHEN_VALUES} values of `{name}`"));
         } else {

@@ -30,6 +30,11 @@ impl Descriptors {
         Self { width: columns.len(), features }
     }
 
+    /// From features that are on that scale already, one row after another.
+    pub fn scaled(width: usize, features: Vec<f64>) -> Self {
+        Self { width, features }
+    }
+
     pub fn width(&self) -> usize {
         self.width
     }

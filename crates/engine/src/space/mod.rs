@@ -1,12 +1,16 @@
 //! What an experiment can vary: the only judge of whether settings are feasible.
 
+mod architecture;
 mod axis;
 mod constraint;
 mod decimal;
 mod define;
+mod described;
 mod descriptors;
 mod features;
+mod layout;
 mod level;
+mod links;
 mod listing;
 mod neighbours;
 mod point;
@@ -29,6 +33,7 @@ use std::sync::Arc;
 use asktell_api::{FieldProblem, Params, StudyDefinition, Value};
 use indexmap::IndexSet;
 
+pub use architecture::Network;
 use axis::Axis;
 pub use constraint::Quantity;
 use constraint::Rules;
@@ -55,14 +60,14 @@ pub struct Column {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColumnKind {
     Continuous,
-    /// A number on a grid, an ordinal or a descriptor.
+    /// A number on a grid, an ordinal, a descriptor or a coordinate of an embedding.
     Discrete,
     /// An index, which is only equal to another or not.
     Category,
 }
 
 /// The checked parameters, constraints, candidates and fixed values of a study.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Space {
     axes: Vec<Axis>,
     names: IndexSet<String>,
@@ -71,7 +76,7 @@ pub struct Space {
     columns: Vec<Column>,
     /// The columns of each parameter.
     spans: Vec<Range<usize>>,
-    rules: Rules,
+    rules: Arc<Rules>,
     priors: Vec<prior::Prior>,
     target: Level,
     pool: Option<Pool>,
@@ -88,7 +93,7 @@ impl Space {
             columns.extend(axis.column_kinds().into_iter().map(|kind| Column { parameter, kind }));
             spans.push(start..columns.len());
         }
-        let rules = Rules::new(&axes, &order, study.constraints.as_deref().unwrap_or_default())?;
+        let rules = Arc::new(Rules::new(&axes, &order, study.constraints.as_deref().unwrap_or_default())?);
         let names = axes.iter().map(|axis| axis.name.clone()).collect();
         let (priors, targets) =
             (prior::define(&axes, &study.parameters)?, level::targets(&axes, &study.parameters)?);
@@ -96,6 +101,8 @@ impl Space {
         let mut space = Self { axes, names, order, columns, spans, rules, priors, target, pool: None, whole };
         space.target = space.level(targets);
         space.pool = study.candidates.as_ref().map(|rows| Pool::new(&space, rows, study)).transpose()?;
+        let rows = space.pool.iter().flat_map(|pool| &pool.rows);
+        space = space.charted(rows).unwrap_or(space);
         space.whole = Arc::new(Shape::whole(&space, study.fixed.as_ref())?);
         Ok(space)
     }

@@ -1,6 +1,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::Network;
+
 /// The setting of one parameter, in the user's units.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Coordinate {
@@ -8,6 +10,7 @@ pub enum Coordinate {
     Number(f64),
     /// An index into the parameter's `values`. One past the end or more is a value since removed.
     Choice(usize),
+    Network(Arc<Network>),
     /// The parameter's `when` does not hold.
     Inactive,
 }
@@ -33,6 +36,7 @@ impl Hash for Coordinate {
             // Adding zero gives -0 the bits of 0, which it equals.
             Self::Number(number) => (number + 0.0).to_bits(),
             Self::Choice(index) => *index as u64,
+            Self::Network(network) => network.fingerprint,
             Self::Inactive => u64::MAX,
         });
     }
@@ -52,6 +56,7 @@ impl Point {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of::<Self>() + 2 * size_of::<usize>() + size_of_val(&*self.0)
+        let networks: usize = self.networks().map(Network::bytes).sum();
+        size_of::<Self>() + 2 * size_of::<usize>() + size_of_val(&*self.0) + networks
     }
 }

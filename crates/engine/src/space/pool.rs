@@ -13,13 +13,15 @@ use super::{Coordinate, Point, Space};
 
 const MAX_ROWS: usize = 1_000_000;
 const MAX_CELLS: usize = 10_000_000;
+/// Each is compared with every landmark.
+const MAX_NETWORKS: usize = 10_000;
 /// A wrong column is wrong in every row; the first few say it all.
 const MOST_PROBLEMS: usize = 20;
 /// Settings name a row if they agree to this many digits, which survive a spreadsheet.
 const MATCHING_DIGITS: i32 = 12;
 const ID: &str = "_id";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Pool {
     /// Distinct, and not all feasible. Parameters that rows do not give are inactive here.
     pub rows: Vec<Point>,
@@ -32,7 +34,8 @@ pub(super) struct Pool {
 
 impl Pool {
     pub fn new(space: &Space, rows: &[Params], study: &StudyDefinition) -> Result<Self, Vec<FieldProblem>> {
-        let most = MAX_ROWS.min(MAX_CELLS / space.axes.len());
+        let most = MAX_NETWORKS.checked_div(space.architectures().count()).unwrap_or(MAX_ROWS);
+        let most = most.min(MAX_CELLS / space.axes.len());
         if !(1..=most).contains(&rows.len()) {
             let message = format!("give between 1 and {most} rows, not {}, or leave it out", rows.len());
             return Err(vec![FieldProblem::new("candidates", message)]);

@@ -13,7 +13,7 @@ const CELLS: usize = 1024;
 /// Meeting an equality may move a continuous parameter's share this far without spoiling a draw.
 const NUDGE: f64 = 1e-3;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Prior {
     parameter: usize,
     law: Law,
@@ -21,7 +21,7 @@ pub(super) struct Prior {
     sums: Vec<f64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Law {
     /// Of the value or of its logarithm. An infinite `sd` makes it uniform.
     Normal { mean: f64, sd: f64, of_log: bool },
@@ -87,7 +87,8 @@ impl Law {
         }
         let (mean, sd) = (prior.mean.unwrap_or(0.0), prior.sd.unwrap_or(f64::INFINITY));
         match &axis.domain {
-            Domain::Choices(_) if prior.kind == PriorType::Uniform => Ok(None),
+            Domain::Choices(_) | Domain::Networks(_) if prior.kind == PriorType::Uniform => Ok(None),
+            Domain::Networks(_) => Err(("type", "an architecture takes no prior; leave it out")),
             Domain::Choices(_) => Err(("type", "choices take a `uniform` prior or one of `weights`")),
             Domain::Numbers(scale) if of_log && scale.min <= 0.0 => {
                 Err(("type", "a prior on the logarithm needs `min` above zero; raise it"))

@@ -127,6 +127,7 @@ impl Axis {
                 self.name
             )),
             (Domain::Numbers(_), _) => Err(format!("`{}` takes a finite number, not {value}", self.name)),
+            (Domain::Networks(architecture), _) => architecture.read(value),
             (Domain::Choices(choices), _) => {
                 choices.index_of(value).map(Coordinate::Choice).ok_or_else(|| {
                     let known = choices.values.keys().map(String::as_str);
@@ -143,13 +144,20 @@ impl Axis {
             (Some((_, miss)), Some((scale, number))) => {
                 Err(format!("{miss}; the nearest allowed value is {}", Value::Number(scale.round(number))))
             }
-            _ => Ok(coordinate),
+            (Some((_, miss)), None) => Err(miss),
+            (None, _) => Ok(coordinate),
         }
     }
 
     fn miss(&self, coordinate: &Coordinate, given: &Value) -> Option<Miss> {
         if self.allows(coordinate) {
             return None;
+        }
+        if let Some((architecture, network)) = self.architecture().zip(coordinate.as_network()) {
+            return Some((
+                Placement::Outside,
+                format!("`{}` {}", self.name, architecture.limits.miss(network)?),
+            ));
         }
         let (placement, how) = match self.scale().zip(coordinate.as_number()) {
             Some((scale, number)) => numeric_miss(scale, number),

@@ -11,6 +11,7 @@ use super::{Coordinate, Listing, Point, Rng, Space};
 
 const REJECTIONS: usize = 40;
 const DRAWS: usize = 6;
+const ARCHITECTURE_DIMENSION: usize = 8;
 /// The chances that a hop changes yet another parameter, and that it takes one to an end of its range.
 const FURTHER_HOP: f64 = 0.4;
 const HOP_TO_FACE: f64 = 0.16;
@@ -43,9 +44,10 @@ impl<'a> Region<'a> {
         self.space
     }
 
-    /// How many parameters are free.
+    /// How many parameters are free. An architecture counts as several.
     pub fn dimension(&self) -> usize {
-        self.shape.fixed.iter().filter(|fixed| fixed.is_none()).count()
+        let free = self.space.axes.iter().zip(&self.shape.fixed).filter(|(_, fixed)| fixed.is_none());
+        free.map(|(axis, _)| if axis.architecture().is_some() { ARCHITECTURE_DIMENSION } else { 1 }).sum()
     }
 
     /// By what factor to draw fewer samples than usual, so that very long constraints do not slow an ask much.

@@ -193,6 +193,7 @@ impl Shape {
     }
 
     fn enumerate(&self, space: &Space, most: usize) -> Option<Vec<Point>> {
+        space.architectures().all(|(index, _)| self.fixed[index].is_some()).then_some(())?;
         let is_independent = |index: &usize| {
             self.fixed[*index].is_none()
                 && space.axes[*index].when.is_empty()

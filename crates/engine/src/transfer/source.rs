@@ -7,7 +7,7 @@ use asktell_api::{FieldProblem, ParameterType, Params, StudyDefinition, Trial, V
 use asktell_model::{Data, Features, Gp, Hyperparameters, Warp};
 
 use crate::history::Record;
-use crate::space::{ColumnKind, Point};
+use crate::space::Point;
 use crate::training::{averaged, squared_distance, thinned};
 use crate::{Optimizer, Study, digest};
 
@@ -75,7 +75,8 @@ impl Source {
     fn add(&mut self, study: &Study, trial: &Trial) {
         let is_near = |record: &Record| {
             let mut features = study.space().columns().iter().zip(&record.features);
-            features.all(|(column, x)| column.kind == ColumnKind::Category || (x - 0.5).abs() <= FARTHEST)
+            let is_number = |parameter: usize| record.point.coordinates()[parameter].as_number().is_some();
+            features.all(|(column, x)| !is_number(column.parameter) || (x - 0.5).abs() <= FARTHEST)
         };
         let has_value = |record: &Record| record.is_result() && record.values.iter().any(Option::is_some);
         if let Some(record) = Record::new(study, trial).filter(has_value).filter(is_near) {
@@ -143,6 +144,14 @@ impl Sources {
 
     pub fn digest(&self) -> u64 {
         self.all().fold(0, |sum, (_, source)| sum.wrapping_add(source.digest))
+    }
+
+    /// Replaces each record by one that says the same in other features.
+    pub fn rewrite(&mut self, recoded: impl Fn(&Record) -> Record) {
+        for source in self.studies.values_mut().chain(self.tasks.values_mut()) {
+            source.records.values_mut().for_each(|record| *record = Arc::new(recoded(record)));
+            source.guides = Arc::default();
+        }
     }
 
     /// How many results they hold.

@@ -1,6 +1,8 @@
 //! The optimizer's behaviour, through the calls that the server makes.
 
+mod architectures;
 mod conditions;
+mod described;
 mod diagnostics;
 mod faults;
 mod feasibility;
@@ -10,4 +12,5 @@ mod lab;
 mod posterior;
 mod results;
 mod stopping;
+mod surrogates;
 mod transfer;

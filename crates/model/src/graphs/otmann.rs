@@ -60,7 +60,8 @@ impl Profile {
                         beyond.clear();
                         beyond.extend(links[node].iter().map(|other| own[*other]));
                         let counts = group.is_none() || layers[node].group == group;
-                        own[node] = f64::from(counts) + if beyond.is_empty() { 0.0 } else { summary(&beyond) };
+                        own[node] =
+                            f64::from(counts) + if beyond.is_empty() { 0.0 } else { summary(&beyond) };
                     }
                     lengths.push(own);
                 }
@@ -124,7 +125,8 @@ impl<'a> Otmann<'a> {
 
     fn solve(&mut self, weight: f64) -> f64 {
         self.costs.clear();
-        self.costs.extend(self.savings.iter().zip(&self.structure).map(|(saving, apart)| weight * apart - saving));
+        self.costs
+            .extend(self.savings.iter().zip(&self.structure).map(|(saving, apart)| weight * apart - saving));
         self.transport.solve(&self.costs)
     }
 }

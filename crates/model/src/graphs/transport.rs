@@ -34,8 +34,15 @@ pub struct Transport {
 impl Transport {
     /// Starts with nothing matched. All masses are above zero.
     pub fn reset(&mut self, supplies: &[f64], demands: &[f64]) {
-        let loose =
-            |flow| Node { parent: NONE, first_child: NONE, next: NONE, previous: NONE, depth: 0, flow, cost: 0.0 };
+        let loose = |flow| Node {
+            parent: NONE,
+            first_child: NONE,
+            next: NONE,
+            previous: NONE,
+            depth: 0,
+            flow,
+            cost: 0.0,
+        };
         self.rows = supplies.len();
         self.nodes.clear();
         self.nodes.extend(supplies.iter().chain(demands).chain(&[0.0]).map(|mass| loose(*mass)));
@@ -57,7 +64,8 @@ impl Transport {
         self.refresh(root);
         let (mut row, mut settled) = (0, 0);
         while settled <= rows {
-            let (tail, own) = if row < rows { (row, &costs[row * columns..][..columns]) } else { (root, &nothing[..]) };
+            let (tail, own) =
+                if row < rows { (row, &costs[row * columns..][..columns]) } else { (root, &nothing[..]) };
             let (mut lowest, mut head) = (0.0, root);
             for (column, (cost, potential)) in own.iter().zip(&self.potentials[rows..]).enumerate() {
                 if cost - potential < lowest {

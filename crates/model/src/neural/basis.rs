@@ -44,7 +44,8 @@ impl Basis {
         };
         let mut output = weights(1, Self::SIZE);
         let columns = |layer: usize| if layer == 0 { inputs.len() + 1 } else { Self::SIZE };
-        let mut basis = Self { layers: (0..HIDDEN_LAYERS).map(|layer| weights(UNITS, columns(layer))).collect(), inputs };
+        let mut basis =
+            Self { layers: (0..HIDDEN_LAYERS).map(|layer| weights(UNITS, columns(layer))).collect(), inputs };
         let mut adams: Vec<Adam> = basis.layers.iter().chain([&output]).map(Adam::new).collect();
         for step in 1..=STEPS {
             let rows: Vec<usize> = match targets.len() {
@@ -53,7 +54,8 @@ impl Basis {
             };
             let signals = basis.forward(&points.select(rows.iter().copied()));
             let guesses = product(output.as_ref(), signals[HIDDEN_LAYERS].as_ref());
-            let mut slopes = Mat::from_fn(1, rows.len(), |_, index| guesses[(0, index)] - targets[rows[index]]);
+            let mut slopes =
+                Mat::from_fn(1, rows.len(), |_, index| guesses[(0, index)] - targets[rows[index]]);
             let layers = basis.layers.iter_mut().chain([&mut output]).rev();
             for (layer, depth) in layers.zip((0..=HIDDEN_LAYERS).rev()) {
                 let gradient = product(slopes.as_ref(), signals[depth].transpose());

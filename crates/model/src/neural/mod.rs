@@ -32,8 +32,9 @@ impl Neural {
     pub fn train(features: &[Feature], inputs: &Features, targets: &[f64], rng: &mut Rng) -> Self {
         let basis = Basis::train(features, inputs, targets, rng);
         let values = basis.at(inputs);
-        let functions: Vec<Vec<f64>> =
-            (0..Basis::SIZE).map(|row| (0..targets.len()).map(|point| values[(row, point)]).collect()).collect();
+        let functions: Vec<Vec<f64>> = (0..Basis::SIZE)
+            .map(|row| (0..targets.len()).map(|point| values[(row, point)]).collect())
+            .collect();
         let modes = eigen(functions.iter().map(|own| times(&functions, own)).collect());
         let pulls = times(&functions, targets);
         let spectrum: Vec<(f64, f64)> =
@@ -50,7 +51,10 @@ impl Neural {
     /// The belief at a point with these basis values, and its covariances with the weights.
     fn belief(&self, values: &[f64]) -> (Normal, Vec<f64>) {
         let shared = times(&self.covariance, values);
-        (Normal { mean: dot(values, &self.weights), sd: dot(values, &shared).max(LEAST_VARIANCE).sqrt() }, shared)
+        (
+            Normal { mean: dot(values, &self.weights), sd: dot(values, &shared).max(LEAST_VARIANCE).sqrt() },
+            shared,
+        )
     }
 }
 
@@ -128,9 +132,11 @@ mod tests {
 
     fn trained() -> (Neural, Features, Vec<f64>) {
         let mut rng = Rng::seed_from_u64(3);
-        let rows: Vec<[f64; 3]> = (0..30).map(|row| [rng.random(), f64::from(row % 3), rng.random()]).collect();
+        let rows: Vec<[f64; 3]> =
+            (0..30).map(|row| [rng.random(), f64::from(row % 3), rng.random()]).collect();
         let targets: Vec<f64> = rows.iter().map(|x| (5.0 * x[0]).sin() + x[1] * (x[2] - 0.5)).collect();
-        let (features, inputs) = ([Feature::Number, Feature::Category, Feature::Number], Features::from_rows(3, rows));
+        let (features, inputs) =
+            ([Feature::Number, Feature::Category, Feature::Number], Features::from_rows(3, rows));
         (Neural::train(&features, &inputs, &targets, &mut rng), inputs, targets)
     }
 
@@ -145,7 +151,8 @@ mod tests {
             dot(values.col_as_slice(a), values.col_as_slice(b)) / model.precisions.0 + noise
         };
         // Conditioning on one result after another leaves the query's mean and variance.
-        let mut rows: Vec<Vec<f64>> = (0..=count).map(|a| (0..=count).map(|b| kernel(a, b)).collect()).collect();
+        let mut rows: Vec<Vec<f64>> =
+            (0..=count).map(|a| (0..=count).map(|b| kernel(a, b)).collect()).collect();
         let mut means = vec![0.0; count + 1];
         for (index, target) in targets.iter().enumerate() {
             let (row, miss) = (rows[index].clone(), target - means[index]);

@@ -49,7 +49,8 @@ impl Tree {
     /// The squared distance from each point of `queries` to the `k`-th nearest here.
     pub fn squared_distances(&self, queries: &Self, k: usize) -> Vec<f64> {
         let count = queries.points.len();
-        let (mut found, mut nearest, mut stack) = (Vec::with_capacity(count), vec![[0.0; WIDTH]; k], Vec::new());
+        let (mut found, mut nearest, mut stack) =
+            (Vec::with_capacity(count), vec![[0.0; WIDTH]; k], Vec::new());
         for group in 0..count.div_ceil(WIDTH) {
             let used = (count - group * WIDTH).min(WIDTH);
             // A lane of padding has its neighbours already, and so never prolongs the search.
@@ -131,7 +132,8 @@ mod tests {
         for (width, sizes, k) in [(1, [37, 300], 5), (2, [203, 6], 6), (3, [64, 129], 1), (9, [5, 90], 12)] {
             // Coarse values make many ties.
             let mut point = |_| Vec::from_iter((0..width).map(|_| f64::from(rng.random_range(0..40))));
-            let [from, to] = sizes.map(|size| Tree::new(&Features::from_rows(width, (0..size).map(&mut point))));
+            let [from, to] =
+                sizes.map(|size| Tree::new(&Features::from_rows(width, (0..size).map(&mut point))));
             for (query, found) in from.points.rows().zip(to.squared_distances(&from, k)) {
                 let square = |other: &[f64]| query.iter().zip(other).map(|(a, b)| (a - b).powi(2)).sum();
                 let mut all: Vec<f64> = to.points.rows().map(square).collect();

@@ -31,7 +31,8 @@ impl Scaling {
             let deviation = values.iter().map(|value| (value - centre).abs()).sum::<f64>() / count as f64;
             let spread = [quartiles, deviation].into_iter().find(|spread| spread.is_normal()).unwrap_or(1.0);
             values.dedup();
-            let mut gaps: Vec<f64> = values.array_windows().map(|[low, high]| (high - low) / spread).collect();
+            let mut gaps: Vec<f64> =
+                values.array_windows().map(|[low, high]| (high - low) / spread).collect();
             let middle = gaps.len() / 2;
             let grain = match values.len() {
                 1 => 1.0,
@@ -46,7 +47,9 @@ impl Scaling {
     /// Up to `most` of the points, scaled. Tied values are scattered over the step that they stand for: their
     /// neighbours would otherwise be at distance zero, and scattering all sets alike changes no divergence.
     pub(super) fn apply(&self, points: &Features, most: usize) -> Features {
-        let mix = |seed: u64, value: &f64| (seed.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mix = |seed: u64, value: &f64| {
+            (seed.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
         let mut rng = Rng::seed_from_u64(points.rows().flatten().fold(0, mix));
         let mut scaled = Features::new(points.width());
         for index in rand::seq::index::sample(&mut rng, points.len(), most.min(points.len())) {

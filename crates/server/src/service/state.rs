@@ -28,6 +28,8 @@ impl Plan {
         let candidates = definition.candidates.take();
         let candidate_count = candidates.as_ref().map(|rows| rows.len() as u64);
         let study = Arc::new(Study::new(StudyDefinition { candidates, ..definition.clone() })?);
+        // The study has filled in the goals that go without saying.
+        definition.outcomes.clone_from(&study.definition().outcomes);
         Ok(Self { study, former_outcomes, definition, candidate_count })
     }
 
@@ -155,7 +157,7 @@ impl State {
 
     /// Whether bringing the optimizer up to date is too much work for the async runtime.
     pub(super) fn is_far_behind(&self) -> bool {
-        self.unrecorded.len() > 100
+        self.unrecorded.len() > if self.plan.study.space().is_open_ended() { 0 } else { 100 }
             || self.trials.len() > 1000 && self.is_shared() && !self.unrecorded.is_empty()
     }
 
@@ -208,5 +210,6 @@ fn bytes(trial: &Trial) -> usize {
         + maps * ENTRY_BYTES
         + texts.map(String::len).sum::<usize>()
         + trial.replicates.values().map(|values| ENTRY_BYTES + 8 * values.len()).sum::<usize>()
+        + trial.samples.values().map(|samples| ENTRY_BYTES + samples.bytes()).sum::<usize>()
         + metadata.map_or(0, |text| 4 * text.len())
 }

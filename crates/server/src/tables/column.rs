@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use asktell_api::{Parameter, Params, StudyDefinition, Value};
+use asktell_api::{Parameter, ParameterType, Params, StudyDefinition, Value, from_json};
 
 use super::cell::{Cell, Row, Sheet, trim};
 use super::faults::{Faults, listed, quoted};
@@ -25,6 +25,7 @@ pub(super) struct Column<'a> {
     unit: Option<&'a str>,
     /// The parameter lies between 0 and 1, so 45% can only be 0.45.
     is_fraction: bool,
+    holds_graphs: bool,
     choices: &'a [Value],
     spellings: Spellings,
     habits: Habits,
@@ -43,7 +44,14 @@ impl<'a> Column<'a> {
             spellings.add(&choice.to_string(), index);
         }
         let is_fraction = parameter.min >= Some(0.0) && parameter.max.is_some_and(|max| max <= 1.0);
-        Self { is_fraction, choices, spellings, ..Self::named(&parameter.name, parameter.unit.as_deref()) }
+        let holds_graphs = parameter.kind == ParameterType::Architecture;
+        Self {
+            is_fraction,
+            holds_graphs,
+            choices,
+            spellings,
+            ..Self::named(&parameter.name, parameter.unit.as_deref())
+        }
     }
 
     /// The cell's text, exactly as it was before it was written.
@@ -94,6 +102,10 @@ impl<'a> Column<'a> {
     /// A parameter's value. A choice that the study lacks is passed on, for its space to judge.
     fn setting(&self, row: &Row) -> Result<Option<Value>, String> {
         let Some(cell) = row.get(self.position) else { return Ok(None) };
+        if self.holds_graphs && !means_no_value(&cell.text()) {
+            let fault = |problem| format!("this is not a graph of `nodes` and `edges` in JSON ({problem})");
+            return from_json(trim(&cell.text()).as_bytes()).map(Some).map_err(fault);
+        }
         // `1.250` may be written like the choice 1.25 and still mean 1250, so numbers are always parsed.
         let choice = self.spellings.find(&cell.text()).map(|(index, _)| &self.choices[index]);
         if let Some(choice @ (Value::Text(_) | Value::Bool(_))) = choice {

@@ -70,7 +70,7 @@ pub(crate) fn reconcile<'a>(study: &Study, known: &Known, rows: &'a [ResultRow])
         if let Some(trial) = matched.map(|matched| known.trials[matched.number as usize - 1]) {
             tell.trial = Some(trial.id);
             let versions = earlier.get(&trial.number).into_iter().flatten();
-            if !repeats(&tell, trial) && { versions }.any(|version| repeats(&tell, version)) {
+            if !repeats(study, &tell, trial) && { versions }.any(|version| repeats(study, &tell, version)) {
                 outdated.push(row.number);
                 continue;
             }
@@ -153,7 +153,7 @@ impl<'a> Matcher<'a> {
         for pass in 0..PASSES {
             for ((tell, setting), matched) in tells.iter().zip(&settings).zip(&mut *matches) {
                 let (Some(setting), None) = (*setting, &matched) else { continue };
-                let values = self.values(|name| Some(mean(tell.outcomes.as_ref()?.get(name)?)));
+                let values = self.values(|name| value(self.study, name, tell.outcomes.as_ref()?.get(name)?));
                 let says_nothing = values.is_empty() && tell.state.is_none_or(TrialState::is_pending);
                 let clues = clues(pass, &values, tell.state, !says_nothing, says_nothing);
                 *matched = clues.into_iter().find_map(|clue| self.claim(setting, clue, tell));
@@ -165,7 +165,8 @@ impl<'a> Matcher<'a> {
         let (queue, claimed) = (self.candidates.get_mut(&(setting, clue))?, &mut self.claimed);
         while queue.pop_front_if(|trial| claimed[trial.number as usize]).is_some() {}
         let agrees = |trial: &Trial| {
-            told(tell).all(|(name, value)| trial.outcomes.get(name).is_none_or(|stored| *stored == value))
+            told(self.study, tell)
+                .all(|(name, value)| trial.outcomes.get(name).is_none_or(|stored| *stored == value))
         };
         let trial = *queue.iter().find(|trial| !claimed[trial.number as usize] && agrees(trial))?;
         claimed[trial.number as usize] = true;
@@ -202,19 +203,23 @@ fn clues(
     }
 }
 
-fn mean(measurement: &Measurement) -> f64 {
-    match measurement {
-        Measurement::Single(value) => *value,
-        Measurement::Replicates(values) => values.iter().sum::<f64>() / values.len() as f64,
+/// What a trial would hold for it, unless a tell would refuse it.
+fn value(study: &Study, outcome: &str, measurement: &Measurement) -> Option<f64> {
+    match (measurement.samples().and_then(|samples| study.divergence(outcome, &samples)), measurement) {
+        (Some(divergence), _) => divergence.ok(),
+        (None, Measurement::Single(value)) => Some(*value),
+        (None, Measurement::Replicates(values)) => Some(values.iter().sum::<f64>() / values.len() as f64),
+        (None, Measurement::Vectors(_)) => None,
     }
 }
 
-fn told(tell: &TellRequest) -> impl Iterator<Item = (&String, f64)> {
-    tell.outcomes.iter().flatten().map(|(name, measurement)| (name, mean(measurement)))
+fn told<'a>(study: &'a Study, tell: &'a TellRequest) -> impl Iterator<Item = (&'a String, f64)> {
+    let outcomes = tell.outcomes.iter().flatten();
+    outcomes.map(|(name, measurement)| (name, value(study, name, measurement).unwrap_or(f64::NAN)))
 }
 
 /// The row has a result, and the trial says all of it.
-fn repeats(tell: &TellRequest, trial: &Trial) -> bool {
+fn repeats(study: &Study, tell: &TellRequest, trial: &Trial) -> bool {
     let same_setting = |(name, value): (&String, &Value)| match (value, trial.params.get(name)) {
         (Value::Number(cell), Some(Value::Number(stored))) => is_rounded(*cell, *stored),
         (value, stored) => stored.is_none_or(|stored| stored == value),
@@ -223,7 +228,7 @@ fn repeats(tell: &TellRequest, trial: &Trial) -> bool {
     (tell.outcomes.is_some() || state.is_some())
         && state.is_none_or(|state| state == trial.state)
         && tell.params.iter().flatten().all(same_setting)
-        && told(tell)
+        && told(study, tell)
             .all(|(name, cell)| trial.outcomes.get(name).is_some_and(|stored| is_rounded(cell, *stored)))
 }
 

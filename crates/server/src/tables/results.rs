@@ -115,8 +115,21 @@ fn read_measurement(
 ) -> Option<Measurement> {
     /// A spreadsheet program may have rounded the mean to this much of the largest replicate.
     const ROUNDING: f64 = 1e-5;
-    let value = table.number(row, &outcome.name, faults);
     let column = replicates_column(&outcome.name);
+    if outcome.samples.is_some() {
+        // A plate has only the outcome's own column to take them.
+        let is_list = |name: &&String| table.text(row, name).is_some_and(|text| trim(&text).starts_with('['));
+        if let Some(column) = [&outcome.name, &column].into_iter().find(is_list) {
+            return parse(
+                table,
+                row,
+                column,
+                |text| read_json(text, "[1.5, 1.7] or [[1, 2], [3, 4]]"),
+                faults,
+            );
+        }
+    }
+    let value = table.number(row, &outcome.name, faults);
     let Some(replicates) =
         parse(table, row, &column, |text| read_json::<Vec<f64>>(text, "[1.5, 1.7]"), faults)
     else {

@@ -44,7 +44,9 @@ pub fn trials_csv(definition: &StudyDefinition, trials: &[impl Borrow<Trial>]) -
             if_used(&std_error_column(name), move |trial| {
                 trial.std_errors.get(name).copied().map(Value::from)
             }),
-            if_used(&replicates_column(name), move |trial| json(trial.replicates.get(name)?)),
+            if_used(&replicates_column(name), move |trial| {
+                trial.samples.get(name).map_or_else(|| json(trial.replicates.get(name)?), json)
+            }),
         ]);
     }
     columns.extend([

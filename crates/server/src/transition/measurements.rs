@@ -1,4 +1,6 @@
-use asktell_api::{FieldProblem, Measurement, Numbers, Trial, Value};
+use std::sync::Arc;
+
+use asktell_api::{FieldProblem, Measurement, Numbers, Samples, Trial, Value};
 use indexmap::IndexMap;
 
 use super::{Rules, conflict};
@@ -23,7 +25,11 @@ pub(super) fn merge(
     check_names(rules, "outcomes", outcomes.into_iter().flat_map(IndexMap::keys))?;
     check_names(rules, "std_errors", std_errors.into_iter().flat_map(IndexMap::keys))?;
     for (name, measurement) in outcomes.into_iter().flatten() {
-        merge_outcome(trial, name, measurement, mode)?;
+        let compared = |samples| Some((rules.study.divergence(name, &samples)?, samples));
+        match measurement.samples().and_then(compared) {
+            Some((divergence, samples)) => merge_samples(trial, name, divergence, samples, mode)?,
+            None => merge_outcome(trial, name, measurement, mode)?,
+        }
     }
     for (name, &error) in std_errors.into_iter().flatten() {
         let path = format!("std_errors.{name}");
@@ -47,6 +53,11 @@ fn merge_outcome(trial: &mut Trial, name: &String, measurement: &Measurement, mo
     let values = match measurement {
         Measurement::Single(value) => std::slice::from_ref(value),
         Measurement::Replicates(values) => values,
+        Measurement::Vectors(_) => {
+            let message =
+                "only an outcome with reference `samples` takes vectors; give a number or a list of numbers";
+            return Err(Error::invalid(&format!("outcomes.{name}"), message));
+        }
     };
     if values.is_empty() {
         return Err(Error::invalid(
@@ -67,9 +78,48 @@ fn merge_outcome(trial: &mut Trial, name: &String, measurement: &Measurement, mo
     trial.outcomes.insert(name.clone(), value);
     trial.std_errors.shift_remove(name);
     trial.replicates.shift_remove(name);
+    trial.samples.shift_remove(name);
     if values.len() > 1 {
         trial.replicates.insert(name.clone(), values.to_vec());
         trial.std_errors.extend(standard_error(values).map(|error| (name.clone(), error)));
+    }
+    Ok(())
+}
+
+/// The outcome's value is the divergence, and the samples are kept beside it.
+fn merge_samples(
+    trial: &mut Trial,
+    name: &String,
+    divergence: Result<f64, String>,
+    samples: Samples,
+    mode: Mode,
+) -> Result<()> {
+    // A retry may reach a processor that rounds otherwise, so it is known by its samples.
+    if trial.samples.get(name).is_some_and(|stored| **stored == samples) {
+        return Ok(());
+    }
+    let path = format!("outcomes.{name}");
+    let divergence = divergence.map_err(|fault| Error::invalid(&path, fault))?;
+    if mode == Mode::Add && trial.samples.contains_key(name) {
+        return Err(conflict(trial, &path, "other samples"));
+    }
+    merge_outcome(trial, name, &Measurement::Single(divergence), mode)?;
+    trial.samples.insert(name.clone(), Arc::new(samples));
+    Ok(())
+}
+
+/// Measures the trial's samples against an edited definition's references.
+pub(super) fn compare_again(rules: Rules, trial: &mut Trial) -> Result<()> {
+    for (name, samples) in &trial.samples {
+        let Some(divergence) = rules.study.divergence(name, samples) else { continue };
+        let refusal = |fault| {
+            let message = format!(
+                "the samples of trial {} would no longer fit `{name}`, so use a new name: {fault}",
+                trial.id
+            );
+            Error::invalid("outcomes", message)
+        };
+        trial.outcomes.insert(name.clone(), divergence.map_err(refusal)?);
     }
     Ok(())
 }
@@ -90,6 +140,7 @@ pub(super) fn remove(rules: Rules, trial: &mut Trial, names: &[String]) -> Resul
         trial.outcomes.shift_remove(name);
         trial.std_errors.shift_remove(name);
         trial.replicates.shift_remove(name);
+        trial.samples.shift_remove(name);
     }
     Ok(())
 }

@@ -52,6 +52,7 @@ pub(crate) fn apply(rules: Rules, before: &Trial, change: Change) -> Result<Tria
         Change::Expire => {}
         Change::Redefine { past_values } => {
             let point = settings::carry_over(rules, &mut trial, past_values);
+            measurements::compare_again(rules, &mut trial)?;
             if trial.state == TrialState::Measuring {
                 trial.state = measured_state(rules, &trial, point.as_ref());
             }

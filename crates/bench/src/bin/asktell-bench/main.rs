@@ -17,6 +17,7 @@ mod record;
 mod runs;
 mod scale;
 mod spaces;
+mod structured;
 mod threshold;
 mod transfer;
 mod yield_cost;
@@ -47,6 +48,8 @@ enum Command {
     Scale(scale::Scale),
     Transfer(transfer::Transfer),
     Spaces(spaces::Spaces),
+    #[command(subcommand)]
+    Structured(structured::Structured),
     YieldCost(yield_cost::YieldCost),
 }
 
@@ -72,6 +75,7 @@ fn main() -> anyhow::Result<()> {
         Command::Scale(command) => command.run(),
         Command::Transfer(command) => command.run(),
         Command::Spaces(command) => command.run(),
+        Command::Structured(command) => command.run(),
         Command::YieldCost(command) => command.run(),
     }
 }

@@ -2,7 +2,8 @@
 
 use asktell_api::FindingLevel::{Good, Note, Warning};
 use asktell_api::{
-    Bound, Finding, FindingLevel, FindingType, LeftOut, OutcomeDiagnostics, Outlook, PressedBound, Value,
+    AnomalousSet, Bound, Finding, FindingLevel, FindingType, LeftOut, OutcomeDiagnostics, Outlook,
+    PressedBound, Value,
 };
 
 use super::{FEWEST_TO_CHECK, Verdict};
@@ -36,6 +37,18 @@ pub(super) fn without_model(name: &str, results: usize) -> Finding {
         }
     };
     Finding { outcome: Some(name.to_owned()), ..found }
+}
+
+/// Only for a set that stands out: by several times the usual score, and by more than an estimate's noise.
+pub(super) fn of_anomalous_set(set: &AnomalousSet) -> Option<Finding> {
+    let AnomalousSet { parameter, value, score, usual_score } = set;
+    let message = format!(
+        "The samples of `{parameter}` = {value} are unlike any others: they diverge from the nearest sets by {}, \
+         where {} is usual. Check them, and expect the other sets' results to say little about this one.",
+        roughly(*score),
+        roughly(*usual_score)
+    );
+    (*score > 4.0 * usual_score + 0.05).then(|| finding(FindingType::AnomalousSet, Note, message))
 }
 
 fn too_few(name: &str) -> Finding {

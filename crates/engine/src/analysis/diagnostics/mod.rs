@@ -46,6 +46,8 @@ impl Optimizer {
         report.findings.extend(report.pressed_bounds.iter().map(findings::of_bound));
         report.findings.extend(report.outlook.iter().map(findings::of_outlook));
         report.findings.extend(models.approximation().map(findings::of_approximation));
+        report.anomalous_sets = self.study.space().anomalous_sets();
+        report.findings.extend(report.anomalous_sets.iter().filter_map(findings::of_anomalous_set));
         report.findings.sort_by_key(|finding| finding.level);
         report
     }

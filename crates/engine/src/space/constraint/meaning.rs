@@ -63,6 +63,11 @@ impl<'a> Builder<'a> {
         let Some(index) = self.axes.iter().position(|axis| axis.name == name) else {
             return Err(Fault::new(at, self.unknown_name(name)));
         };
+        if self.axes[index].architecture().is_some() {
+            let message =
+                format!("`{name}` is an architecture; limit it with its own fields, such as `max_layers`");
+            return Err(Fault::new(at, message));
+        }
         self.named.push(index);
         let numeric = self.axes[index].scale().is_some();
         Ok(Term { at, kind: if numeric { Kind::Number(Sum::variable(index)) } else { Kind::Choice(index) } })
@@ -90,7 +95,7 @@ impl<'a> Builder<'a> {
     fn choices(&self, parameter: usize) -> &'a Choices {
         match &self.axes[parameter].domain {
             Domain::Choices(choices) => choices,
-            Domain::Numbers(_) => unreachable!("a numeric parameter becomes a number at once"),
+            _ => unreachable!("any other parameter becomes a number, or is refused, at once"),
         }
     }
 
