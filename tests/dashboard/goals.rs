@@ -64,7 +64,7 @@ async fn posteriors_regions_maps_and_costs_are_drawn() {
     assert_eq!(browser.charts().await, ["progress", "costs"]);
     browser.sees("#tiles", "Cost168of a budget of 500").await;
     let captions = browser.script("return document.querySelector('.costs').data[0].text").await;
-    assert_eq!(captions, json!(["150 on 3 trials", "18 on 9 trials"]));
+    assert_eq!(captions, json!(["3 trials, cost 150", "9 trials, cost 18"]));
     let script =
         "return document.querySelector('.progress').data.slice(0, 2).map((own) => [own.name, own.x.length])";
     assert_eq!(browser.script(script).await, json!([["Lower fidelity", 9], ["Result", 3]]));

@@ -89,7 +89,7 @@ pub struct OutcomeDiagnostics {
 /// A measurement beside its prediction by a model that has not seen it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct LeftOut {
-    /// The trial's `id`. Where a large study averages replicates, that of the first.
+    /// The trial's `id`. Where a large study averages replicates, that of the one furthest from the prediction.
     pub trial: i64,
     pub number: u64,
     pub measured: f64,

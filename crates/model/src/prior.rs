@@ -126,6 +126,26 @@ impl Decoded {
         SHARED + PER_AXIS * self.kernel.axes.len() + self.kernel.levels.len()
     }
 
+    /// The coordinates of an exact parabola: a straight warp, strong trends, and next to no roughness or noise.
+    pub fn parabola(&self) -> Vec<f64> {
+        let mut z = vec![0.0; self.coordinates()];
+        for (which, value) in [
+            (Shared::Power, (1.0 - POWER.centre) / POWER.spread),
+            (Shared::Far, 2.3),
+            (Shared::Linear, 1.3),
+            (Shared::Quadratic, 1.3),
+            (Shared::Bowl, 0.7),
+            (Shared::Rough, -2.6),
+            (Shared::Smooth, -2.2),
+            (Shared::Additive, -2.2),
+            (Shared::Noise, -2.3),
+            (Shared::Slack, -2.0),
+        ] {
+            z[which as usize] = value;
+        }
+        z
+    }
+
     /// Which coordinates tilt the kernel. While all are zero, so is the gradient in them.
     pub fn tilts(&self) -> Vec<usize> {
         let numbers = self.kernel.axes.iter().enumerate().filter(|(_, axis)| !axis.is_category);

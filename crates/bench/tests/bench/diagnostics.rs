@@ -25,7 +25,7 @@ fn intervals_cover_true_values() {
 
 #[test]
 fn a_warp_does_not_spoil_predictions_around_the_bottom_of_a_bowl() {
-    for seed in 0..6 {
+    for seed in 0..20 {
         let (error, _) = bowl(16, 0.14, seed).unwrap();
         assert!(error < 0.01, "seed {seed}: {error}");
     }

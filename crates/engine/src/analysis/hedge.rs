@@ -1,25 +1,39 @@
-//! Intervals that allow for doubt about the hyperparameters.
+//! Predictions for people, who need more of a model than the search does.
 //!
-//! The best fit alone is too sure of itself: its 95% intervals hold about 80% of true values. So what is
-//! reported to people is widened to cover the mixture of the models that the data allow.
+//! The best fit alone is too sure of itself, so intervals are widened to cover the mixture of the models
+//! that the data allow. And once results crowd at an optimum, its warp magnifies their last digits at the
+//! expense of all other places, so those are predicted by a fit to which the crowd is one result.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use asktell_api::{Prediction, Predictions};
-use asktell_model::{Features, Normal, normal};
+use asktell_model::{Data, Features, Hyperparameters, Normal, normal};
 
 use crate::models::Model;
+use crate::training::{MOST_MODELLED, squared_distance};
 use crate::{Fit, Optimizer};
 
 const DRAWS: usize = 12;
 /// More results than this settle the hyperparameters well enough.
 const MOST_HEDGED: usize = 150;
 const BISECTIONS: usize = 16;
+/// A result repeats a better one that lies within this distance, and this share of the range of the values.
+const CROWDED: (f64, f64) = (0.02, 1e-3);
+const SMALLEST_CROWD: usize = 2;
 
-type Cell = Arc<OnceLock<Vec<Model>>>;
+/// The other models of one outcome.
+struct Panel {
+    /// Takes the place of the best fit, except among `crowd`.
+    replacement: Option<Model>,
+    /// The results that none of these models has seen.
+    crowd: Features,
+    rivals: Vec<Model>,
+}
 
-/// The rival models of each outcome, by the key of their fit. They last until the next result.
+type Cell = Arc<OnceLock<Option<Panel>>>;
+
+/// The panel of each outcome, by the key of its fit. They last until the next result.
 #[derive(Clone, Default)]
 pub(crate) struct Rivals(Arc<Mutex<HashMap<(u64, usize), Cell>>>);
 
@@ -33,7 +47,7 @@ impl Optimizer {
         all
     }
 
-    /// Widens the best fit's predictions of an outcome at `points`.
+    /// Revises the best fit's predictions of an outcome at `points`.
     pub(super) fn hedge<'a>(
         &self,
         fit: &Fit,
@@ -46,43 +60,101 @@ impl Optimizer {
             cells.retain(|(key, _), _| *key == fit.key());
             cells.entry((fit.key(), outcome)).or_default().clone()
         };
-        let rivals = cell.get_or_init(|| self.draw_rivals(fit, outcome).unwrap_or_default());
-        if rivals.is_empty() {
+        let Some(Panel { replacement, crowd, rivals }) = cell.get_or_init(|| self.convene(fit, outcome))
+        else {
             return;
-        }
+        };
+        let replacement = replacement.as_ref().map(|model| (model, model.surrogate.predict(points)));
         let beliefs: Vec<Vec<Normal>> = rivals.iter().map(|rival| rival.surrogate.predict(points)).collect();
         for (index, prediction) in predictions.enumerate() {
-            let mixture: Vec<(&Model, Normal)> =
-                rivals.iter().zip(&beliefs).map(|(rival, own)| (rival, own[index])).collect();
-            let width = prediction.high - prediction.low;
-            prediction.low = prediction.low.min(quantile(&mixture, 0.025));
-            prediction.high = prediction.high.max(quantile(&mixture, 0.975));
-            if width > 0.0 && (prediction.high - prediction.low).is_finite() {
-                prediction.sd *= (prediction.high - prediction.low) / width;
+            if crowd.rows().any(|result| are_close(result, points.row(index))) {
+                continue;
             }
+            if let Some((model, beliefs)) = &replacement {
+                *prediction = model.prediction_of(&self.study.outcomes()[outcome], beliefs[index]);
+            }
+            widen(
+                prediction,
+                &rivals.iter().zip(&beliefs).map(|(rival, own)| (rival, own[index])).collect::<Vec<_>>(),
+            );
         }
     }
 
     /// `None` unless the outcome's model is a plain process of its few results.
-    fn draw_rivals(&self, fit: &Fit, outcome: usize) -> Option<Vec<Model>> {
+    fn convene(&self, fit: &Fit, outcome: usize) -> Option<Panel> {
         let model =
-            self.models(fit).outcomes.swap_remove(outcome).filter(|model| model.results <= MOST_HEDGED)?;
+            self.models(fit).outcomes.swap_remove(outcome).filter(|model| model.results <= MOST_MODELLED)?;
         let (settings, results) = (self.settings(outcome), self.history.results().len());
-        let data = Some(self.data(outcome, results)).filter(|data| {
-            model.surrogate.process().is_some_and(|process| *process.inputs() == data.inputs)
-        })?;
-        let peak = fit
-            .hyperparameters
-            .get(outcome)
-            .cloned()
-            .flatten()
-            .or_else(|| self.refit(outcome, results, None))?;
-        let draws = peak.rivals(&settings, &data, DRAWS, &mut self.study.rng("rivals", results as u64));
-        let rival = |draw: asktell_model::Hyperparameters| {
-            let (process, warp) = draw.model(&settings, &data, None);
+        let (all, process) = (self.data(outcome, results), model.surrogate.process()?);
+        let mut pairs = all.values.iter().zip(process.targets());
+        if *process.inputs() != all.inputs
+            || pairs.any(|(value, target)| (model.warp.target(*value) - target).abs() > 1e-6)
+        {
+            return None;
+        }
+        let (spread, crowd) = uncrowded(&all);
+        let data = Some(all.select(spread)).filter(|data| data.len() <= MOST_HEDGED)?;
+        let rng = &mut self.study.rng("rivals", results as u64);
+        let peak = match crowd.is_empty() {
+            true => fit
+                .hyperparameters
+                .get(outcome)
+                .cloned()
+                .flatten()
+                .or_else(|| self.refit(outcome, results, None))?,
+            false => Hyperparameters::default().refit(&settings, &data, rng),
+        };
+        let parabola = peak.better_parabola(&settings, &data);
+        let (is_new, peak) = (parabola.is_some() || !crowd.is_empty(), parabola.unwrap_or(peak));
+        let built = |fitted: &Hyperparameters| {
+            let (process, warp) = fitted.model(&settings, &data, None);
             Model { surrogate: Arc::new(process), warp, ..model.clone() }
         };
-        Some(draws.into_iter().map(rival).collect())
+        Some(Panel {
+            replacement: is_new.then(|| built(&peak)),
+            crowd: all.inputs.select(crowd),
+            rivals: peak.rivals(&settings, &data, DRAWS, rng).iter().map(built).collect(),
+        })
+    }
+}
+
+fn are_close(a: &[f64], b: &[f64]) -> bool {
+    squared_distance(a, b) < CROWDED.0.powi(2)
+}
+
+/// The places of the results that stand apart, and of those that crowd around them. Exact repeats are no
+/// crowd, since they show the noise.
+fn uncrowded(data: &Data) -> (Vec<usize>, Vec<usize>) {
+    let mut order: Vec<usize> = (0..data.len()).collect();
+    order.sort_by(|a, b| data.values[*b].total_cmp(&data.values[*a]));
+    let tolerance = CROWDED.1 * (data.values[order[0]] - data.values[order[data.len() - 1]]);
+    let (mut spread, mut crowd) = (Vec::<usize>::new(), Vec::new());
+    for index in order {
+        let own = data.inputs.row(index);
+        let alike =
+            spread.iter().rev().take_while(|better| data.values[**better] - data.values[index] < tolerance);
+        match alike.map(|better| data.inputs.row(*better)).any(|other| other != own && are_close(other, own))
+        {
+            true => crowd.push(index),
+            false => spread.push(index),
+        }
+    }
+    if crowd.len() < SMALLEST_CROWD {
+        spread.append(&mut crowd);
+    }
+    spread.sort_unstable();
+    (spread, crowd)
+}
+
+fn widen(prediction: &mut Prediction, mixture: &[(&Model, Normal)]) {
+    if mixture.is_empty() {
+        return;
+    }
+    let width = prediction.high - prediction.low;
+    prediction.low = prediction.low.min(quantile(mixture, 0.025));
+    prediction.high = prediction.high.max(quantile(mixture, 0.975));
+    if width > 0.0 && (prediction.high - prediction.low).is_finite() {
+        prediction.sd *= (prediction.high - prediction.low) / width;
     }
 }
 

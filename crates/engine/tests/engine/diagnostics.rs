@@ -80,6 +80,20 @@ fn more_experiments_pay_until_the_optimum_is_found() {
 }
 
 #[test]
+fn a_large_study_names_the_wrong_one_of_its_replicates() {
+    let (mut lab, mut rng) = (minimizing(), rng(3));
+    for index in 0..900 {
+        let (a, b) = (f64::from(index % 6) / 5.0, f64::from(index / 6 % 6) / 5.0);
+        lab.add(
+            json!({"a": a, "b": b}),
+            json!(if index == 500 { 200.0 } else { a + b + 0.01 * noise(&mut rng) }),
+        );
+    }
+    let named = diagnose(&lab).outcomes.remove(0).outliers;
+    assert_eq!(named.iter().map(|own| (own.number, own.measured)).collect::<Vec<_>>(), [(501, 200.0)]);
+}
+
+#[test]
 fn neither_a_fidelity_nor_a_context_promises_a_gain() {
     for (role, setting) in [(json!({"fidelity": {"target": 1}}), 1.0), (json!({"context": true}), 0.9)] {
         let mut parameters = floats(&["a", "b"]);

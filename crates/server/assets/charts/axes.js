@@ -12,7 +12,10 @@ export function plain(text, longest = 60) {
   return clipped.join("").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-export const short = (number, digits = 4) => String(Number(number.toPrecision(digits)));
+export function short(number, digits = 4) {
+  const rounded = Number(number.toPrecision(digits));
+  return Math.abs(rounded) >= 1e4 && Math.abs(rounded) < 1e10 ? rounded.toLocaleString("en") : String(rounded);
+}
 
 export const show = (column, value) => (value === null ? "–" : column.levels ? plain(column.levels[value]) : short(value, 5));
 

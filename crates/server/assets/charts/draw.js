@@ -12,6 +12,7 @@ const CONFIG = {
   modeBarButtons: [["toImage", "resetScale2d"]],
   toImageButtonOptions: { scale: 2 },
 };
+const MOST_NARROW_TICKS = 6;
 const drawn = new WeakMap();
 const resizing = new ResizeObserver(drawCharts);
 let library;
@@ -31,11 +32,12 @@ function openTrial({ points: [{ customdata }] }) {
 
 async function draw(element) {
   const { chart, figure } = element.dataset;
-  const state = [document.documentElement.dataset.theme, element.clientWidth, figure].join();
+  const state = [document.documentElement.dataset.theme, element.clientWidth, element.clientHeight, figure].join();
   if (!element.isConnected || drawn.get(element) === state) return;
   await loadPlotly();
   const { data, layout } = CHARTS[chart](JSON.parse(figure));
   if (layout.minWidth) element.style.minWidth = `${layout.minWidth}px`;
+  element.classList.toggle("wide", layout.xaxis?.tickvals?.length > MOST_NARROW_TICKS);
   const look = {
     width: element.clientWidth,
     height: element.clientHeight,
@@ -47,7 +49,7 @@ async function draw(element) {
     hoverlabel: { bgcolor: colour("text"), bordercolor: colour("text"), font: { color: colour("card") } },
     modebar: { bgcolor: "transparent", color: colour("muted"), activecolor: colour("accent") },
     showlegend: false,
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant" },
     // On a touch screen, a drag scrolls the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     // A zoom lasts through new results, but not through a change of axes.

@@ -73,11 +73,11 @@ export function costs({ label, levels }) {
   const hasCosts = levels[0].cost !== null;
   const counted = ({ trials }) => `${trials.toLocaleString("en")} ${trials === 1 ? "trial" : "trials"}`;
   const figure = bars(
-    levels.map((level) => [level.name, level.cost ?? level.trials, hasCosts ? `${short(level.cost, 3)} on ${counted(level)}` : counted(level)]),
+    levels.map((level) => [level.name, level.cost ?? level.trials, hasCosts ? `${counted(level)}, cost ${short(level.cost, 3)}` : counted(level)]),
     { label: hasCosts ? "Cost" : "Trials" },
     label,
   );
-  figure.data[0].marker.color = levels.map((level) => colour(level.isTarget ? "accent" : "field"));
+  figure.data[0].marker.color = levels.map((level) => colour(level.isTarget ? "accent" : "muted"));
   return figure;
 }
 
@@ -111,7 +111,7 @@ export function parallel({ points, results, axes }) {
       hovertext: along((index) => `Trial ${points.numbers[index]}`),
       hoverinfo: "text",
       line: { color: hex, width: isBest ? 1.5 : 1 },
-      opacity: isBest ? 0.9 : 0.45,
+      opacity: isBest ? 0.9 : 0.6,
     };
   };
   const tick = (x) => ([y, text]) => ({ x, y, text, showarrow: false, bgcolor: colour("card"), opacity: 0.9, font: { size: 11, color: colour("text") } });

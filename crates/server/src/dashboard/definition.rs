@@ -92,7 +92,13 @@ fn choice(title: &str, name: &str, options: &[(&str, &str)], chosen: serde_json:
     }
 }
 
-fn row(name: &str, unit: &Option<String>, kind: Row, rest: serde_json::Value, inputs: Markup) -> Markup {
+fn row(
+    name: &str,
+    unit: &Option<String>,
+    kind: Row,
+    rest: serde_json::Value,
+    [inputs, options]: [Markup; 2],
+) -> Markup {
     let kept: Vec<&str> =
         rest.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str)).collect();
     html! {
@@ -100,6 +106,7 @@ fn row(name: &str, unit: &Option<String>, kind: Row, rest: serde_json::Value, in
             label.name { "Name" input name="name" value=(name) readonly[kind == Row::Stored] required autocomplete="off"; }
             (inputs)
             label.narrow { "Unit" input name="unit" value=[unit] autocomplete="off"; }
+            (options)
             button.quiet type="button" data-remove { "Remove" }
             @if !kept.is_empty() { p.hint { "Also set, and kept as it is: " (kept.join(", ")) } }
         }
@@ -114,10 +121,12 @@ fn parameter(parameter: &Parameter, kind: Row) -> Markup {
         (number("narrow ranged", "To", "max", parameter.max, ""))
         (number("narrow ranged", "Step", "step", parameter.step, "Any"))
         label.listed { "Values, one per line"
-            textarea name="values" rows=(choices.len().clamp(2, 6)) data-typed=(json!(choices)) spellcheck="false" {
+            textarea name="values" rows=(choices.len().clamp(2, 6)) data-typed=(json!(choices)) wrap="off" spellcheck="false" {
                 (choices.iter().map(Value::to_string).collect::<Vec<_>>().join("\n"))
             }
         }
+    };
+    let options = html! {
         .checks {
             label.ranged { input type="checkbox" name="log" checked[parameter.log == Some(true)]; "Log scale" }
             label title="Such as the humidity: it matters, but you cannot set it" {
@@ -127,7 +136,7 @@ fn parameter(parameter: &Parameter, kind: Row) -> Markup {
         @if kind == Row::Added { label { "Its value so far" input name="past" placeholder="In earlier trials" autocomplete="off"; } }
     };
     let rest = rest(parameter, &["name", "type", "min", "max", "step", "values", "log", "context", "unit"]);
-    row(&parameter.name, &parameter.unit, kind, rest, inputs)
+    row(&parameter.name, &parameter.unit, kind, rest, [inputs, options])
 }
 
 fn outcome(outcome: &Outcome, kind: Row) -> Markup {
@@ -142,6 +151,6 @@ fn outcome(outcome: &Outcome, kind: Row) -> Markup {
         &outcome.unit,
         kind,
         rest(outcome, &["name", "goal", "value", "min", "max", "unit"]),
-        inputs,
+        [inputs, html! {}],
     )
 }

@@ -166,6 +166,7 @@ fn best(study: &Study, recommendation: &Recommendation) -> Markup {
     let content = html! {
         p.hint { (prose(&recommendation.best.reason)) }
         @if let Some(trial) = trial {
+            @if let Some(candidate) = &trial.candidate { p { "Candidate " strong { (candidate) } } }
             (recipe(study, &trial.params))
             dl.recipe.measured {
                 @for outcome in study.outcomes() {

@@ -83,7 +83,11 @@ pub(super) fn of_outcome(checks: &OutcomeDiagnostics, verdict: Verdict) -> Vec<F
 
 fn accuracy(checks: &OutcomeDiagnostics) -> Option<Finding> {
     let (skill, error) = (checks.skill?, roughly(checks.typical_error?));
-    let (level, manner) = if skill >= 0.7 { (Good, "well") } else { (Note, "only roughly") };
+    let (level, manner) = match skill {
+        0.7.. => (Good, "well"),
+        0.3.. => (Note, "only roughly"),
+        _ => (Note, "poorly so far"),
+    };
     let message = format!(
         "The model predicts `{}` {manner}: it explains {} of the variation in results that it has not seen, \
          and typically misses by {error}.",
@@ -182,7 +186,7 @@ pub(super) fn of_outlook(outlook: &Outlook) -> Finding {
         _ => (Note, "are unlikely to pay within these bounds"),
     };
     let message = format!(
-        "More experiments {verdict}: the model sees a {} chance that some settings beat the best trial by more \
+        "More experiments {verdict}: the model sees a chance of {} that some settings beat the best trial by more \
          than {}, and expects a gain of about {}.",
         percent(outlook.chance.clamp(0.01, 0.99)),
         roughly(outlook.worthwhile_gain),

@@ -12,6 +12,7 @@ use super::quantile;
 use super::refits::MOST_REFITTED;
 use super::validation::{Row, Validation};
 use crate::models::Model;
+use crate::purpose::Purpose;
 use crate::training::thinned;
 use crate::{Fit, Optimizer};
 
@@ -22,6 +23,8 @@ const SUSPICIOUS: f64 = 2.2;
 const FALSE_ALARM: f64 = 1e-4;
 /// However sure the model is, a miss below this share of the spread of the results does no harm.
 const HARMLESS: f64 = 0.3;
+/// A likelihood this many nats below its peak holds no posterior mass.
+const NEGLIGIBLE: f64 = 30.0;
 
 impl Optimizer {
     pub(super) fn outliers(&self, fit: &Fit, outcome: usize, validation: &Validation) -> Vec<LeftOut> {
@@ -55,15 +58,35 @@ impl Optimizer {
             let mut judge = Model::clone(model);
             (judge.surrogate, judge.warp) = (Arc::new(process), warp);
             let verdict = judged(&judge, suspect, &data);
-            let is_harmless = (verdict.measured - verdict.predicted).abs() < HARMLESS * (high - low);
+            let is_harmless = (verdict.measured - verdict.predicted).abs() < HARMLESS * (high - low)
+                || self.is_beside_the_point(outcome, &verdict, &data);
             // Where other results miss by more than the model expects, so may this one.
             let leniency = (quantile(surprises.iter().copied(), 0.95) / normal::quantile(0.975)).max(1.0);
             if verdict.residual.abs() < leniency * threshold || is_harmless {
                 break;
             }
-            named.push(verdict);
+            named.push(LeftOut {
+                measured: suspect.record.value(outcome).unwrap_or(verdict.measured),
+                ..verdict
+            });
         }
         named
+    }
+
+    /// A study of a threshold or a posterior leaves most of its space unexplored, and so mispredicts it. That
+    /// does no harm while the result and its prediction lie on one side of the threshold, or far below the peak.
+    fn is_beside_the_point(&self, outcome: usize, verdict: &LeftOut, data: &Data) -> bool {
+        let both = [verdict.measured, verdict.predicted];
+        match (self.study.purpose(), self.study.outcomes()[outcome].value) {
+            (Purpose::Threshold(own), Some(value)) if own == outcome => {
+                (both[0] > value) == (both[1] > value)
+            }
+            (Purpose::Posterior(own), _) if own == outcome => {
+                let peak = quantile(data.values.iter().copied(), 1.0);
+                both.iter().all(|value| *value < peak - NEGLIGIBLE)
+            }
+            _ => false,
+        }
     }
 }
 

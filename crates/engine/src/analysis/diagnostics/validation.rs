@@ -74,10 +74,15 @@ impl<'a> Validation<'a> {
         let mut rows = Vec::new();
         let predicted = groups.values().zip(process.leave_groups_out(&indices));
         for (setting, ((indices, results), beliefs)) in predicted.enumerate() {
-            for ((&index, &(record, mut measured)), belief) in indices.iter().zip(results).zip(beliefs) {
+            for ((&index, &(mut record, mut measured)), belief) in indices.iter().zip(results).zip(beliefs) {
                 let target = process.targets()[index];
                 if indices.len() != results.len() {
-                    // A large study's model holds the mean of replicates.
+                    // A large study's model holds the mean of replicates. The oddest of them stands for all.
+                    let miss = |own: &Measured| (model.target(own.value) - belief.mean).abs();
+                    record = results
+                        .iter()
+                        .max_by(|a, b| miss(&a.1).total_cmp(&miss(&b.1)))
+                        .map_or(record, |own| own.0);
                     measured.value = model.value(target);
                 }
                 rows.push(Row { index, setting, record, measured, target, belief });
