@@ -111,6 +111,9 @@ async fn files_go_in_and_come_out() {
     run(&["export", "cells", "-o", "all.json"]);
     assert_eq!(run(&["import", "copy", "all.json"]), "Recreated copy with 3 trials.\n");
     std::os::unix::fs::symlink("trials.csv", server.database.folder().join("link.csv")).unwrap();
+    let marked = format!("\u{feff}{}", run(&["export", "cells"]));
+    save(&server, "windows.json", marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(run(&["import", "other", "windows.json"]), "Recreated other with 3 trials.\n");
     run(&["export", "copy", "-o", "link.csv"]);
     assert_eq!(run(&["import", "copy", "trials.csv", "--candidates"]), "copy now has 3 candidates.\n");
     run(&["propose", "trials.csv", "--minimize", "y", "-o", "draft.toml"]);

@@ -31,8 +31,8 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T, FieldProbl
 /// Puts one of serde's messages in the user's terms.
 pub fn explain(path: &serde_path_to_error::Path, message: &str) -> FieldProblem {
     let path = path_of(path);
-    if let Some(field) = message.strip_prefix("missing field `") {
-        let missing = FieldProblem::new(field.trim_end_matches('`'), "is required; add it");
+    if let Some((field, _)) = message.strip_prefix("missing field `").and_then(|rest| rest.split_once('`')) {
+        let missing = FieldProblem::new(field, "is required; add it");
         return if path.is_empty() { missing } else { missing.under(&path) };
     }
     for (prefix, kind) in [("unknown field `", "field"), ("unknown variant `", "value")] {
@@ -71,6 +71,10 @@ fn syntax_remedy(text: &[u8], error: &serde_json::Error) -> &'static str {
     let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
     if rest.starts_with(b"NaN") || rest.starts_with(b"Infinity") {
         "; numbers must be finite: leave out what was not measured, or tell the state `failed` or `infeasible`"
+    } else if rest.starts_with(b"/") || rest.starts_with(b"#") {
+        "; JSON has no comments, so remove this one"
+    } else if rest.starts_with(b"`") {
+        "; remove the Markdown fence around the JSON"
     } else if error.is_data() {
         ""
     } else {
@@ -202,6 +206,8 @@ mod tests {
         check_refused::<AskRequest>(r#"{"cuont": 1}"#, "cuont", "did you mean `count`?");
         check_refused::<AskRequest>(r#"{"count": 1.5}"#, "count", "a whole number");
         check_refused::<AskRequest>(r#"{"count": 1, "count": 2}"#, "", "`count` is given twice");
+        check_refused::<AskRequest>("// a remark\n{}", "", "JSON has no comments");
+        check_refused::<AskRequest>("```json\n{}\n```", "", "Markdown fence");
         check_refused::<AskRequest>("[]", "", "a JSON object");
         check_refused::<AskRequest>("{} {}", "", "one JSON object");
         check_refused::<TellRequest>(r#"{"outcomes": {"y": NaN}}"#, "outcomes.y", "must be finite");

@@ -42,11 +42,17 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
-/// Reads TOML if the file's name says so, and JSON otherwise, by the server's own rules.
-pub(crate) fn read_document<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+/// UTF-8, or what a byte-order mark says, as one does in a file that PowerShell has written.
+pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
     let bytes = read(path)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "{} is not valid {} text; save it as UTF-8", path.display(), encoding.name());
+    Ok(text.into_owned())
+}
+
+/// Reads TOML if the file's name says so, and JSON otherwise, by the server's own rules.
+pub(crate) fn read_document<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+    let text = read_text(path)?;
     let document = if has_extension(path, "toml") {
         from_value(toml::from_str(&text).with_context(|| format!("cannot use {}", path.display()))?)
     } else {

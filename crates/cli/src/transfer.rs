@@ -80,7 +80,7 @@ impl Import {
             }
             return print_results(&self.target, &study.upload(table, self.dry_run).await?);
         }
-        let bytes = files::read(&self.file)?;
+        let bytes = files::read_text(&self.file)?.into_bytes();
         if serde_json::from_slice::<Exported>(&bytes).is_ok() {
             ensure!(!self.dry_run, "--dry-run checks results, and this file is a whole study");
             let reply = study.import(bytes).await?;

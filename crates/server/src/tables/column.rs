@@ -138,7 +138,7 @@ impl<'a> Column<'a> {
     fn holds_its_unit(&self, row: &Row) -> Option<bool> {
         let text = row.get(self.position)?.text();
         let unit = trim(&text).trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
-        Some(self.unit.map_or(means_no_value(unit), |own| own == unit || own == trim(&text)))
+        Some(means_no_value(unit) || self.unit.is_some_and(|own| own == unit || own == trim(&text)))
     }
 }
 

@@ -11,7 +11,7 @@ use asktell_model::{Data, Gp, Normal, Surrogate, normal};
 use super::quantile;
 use super::refits::MOST_REFITTED;
 use super::validation::{Row, Validation};
-use crate::models::Model;
+use crate::models::{Model, Z_95};
 use crate::purpose::Purpose;
 use crate::training::thinned;
 use crate::{Fit, Optimizer};
@@ -36,7 +36,7 @@ impl Optimizer {
         let (settings, mut rng) = (self.settings(outcome), self.study.rng("outliers", outcome as u64));
         let mut hyperparameters = fit.hyperparameters.get(outcome).cloned().flatten();
         let mut kept: Vec<usize> = (0..data.len()).collect();
-        let (mut named, mut surprises) = (Vec::new(), surprises_of(process));
+        let (mut named, mut surprises) = (Vec::<LeftOut>::new(), surprises_of(process));
         while named.len() < MOST_NAMED.min(rows.len() / 8) {
             let placed = rows.iter().filter_map(|row| Some((kept.binary_search(&row.index).ok()?, row)));
             let worst = placed.max_by(|a, b| surprises[a.0].total_cmp(&surprises[b.0]));
@@ -70,7 +70,16 @@ impl Optimizer {
                 ..verdict
             });
         }
-        named
+        let strays = rows.iter().filter_map(|row| stray(row, outcome, validation.repeatability?));
+        let mut strays: Vec<LeftOut> = strays
+            .filter(|own| {
+                own.residual.abs() > threshold
+                    && (own.measured - own.predicted).abs() > HARMLESS * (high - low)
+            })
+            .filter(|own| named.iter().all(|known| known.number != own.number))
+            .collect();
+        strays.sort_by(|a, b| b.residual.abs().total_cmp(&a.residual.abs()));
+        named.into_iter().chain(strays).take(MOST_NAMED).collect()
     }
 
     /// A study of a threshold or a posterior leaves most of its space unexplored, and so mispredicts it. That
@@ -88,6 +97,16 @@ impl Optimizer {
             _ => false,
         }
     }
+}
+
+/// A replicate beside the mean of its twins. Averaged with them, a slip would only look like doubt.
+fn stray(row: &Row, outcome: usize, noise: f64) -> Option<LeftOut> {
+    let count = Some(row.twins.len() as f64).filter(|count| *count >= 2.0)?;
+    let (measured, predicted) = (row.record.value(outcome)?, row.twins.iter().map(|twin| twin / count).sum());
+    let sd = noise * (1.0 + count.recip()).sqrt();
+    let [low, high] = [-Z_95, Z_95].map(|z| predicted + z * sd);
+    let (trial, number) = (row.record.id, row.record.number);
+    Some(LeftOut { trial, number, measured, predicted, low, high, residual: (measured - predicted) / sd })
 }
 
 /// How many deviations each point lies from its prediction by all the others.

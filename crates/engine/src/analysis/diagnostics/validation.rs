@@ -21,6 +21,8 @@ pub(super) struct Row<'a> {
     pub measured: Measured,
     pub target: f64,
     pub belief: Normal,
+    /// The values of the other replicates, if the model holds only their mean with this one.
+    pub twins: Vec<f64>,
 }
 
 impl Row<'_> {
@@ -75,7 +77,7 @@ impl<'a> Validation<'a> {
         let predicted = groups.values().zip(process.leave_groups_out(&indices));
         for (setting, ((indices, results), beliefs)) in predicted.enumerate() {
             for ((&index, &(mut record, mut measured)), belief) in indices.iter().zip(results).zip(beliefs) {
-                let target = process.targets()[index];
+                let (target, mut twins) = (process.targets()[index], Vec::new());
                 if indices.len() != results.len() {
                     // A large study's model holds the mean of replicates. The oddest of them stands for all.
                     let miss = |own: &Measured| (model.target(own.value) - belief.mean).abs();
@@ -84,8 +86,11 @@ impl<'a> Validation<'a> {
                         .max_by(|a, b| miss(&a.1).total_cmp(&miss(&b.1)))
                         .map_or(record, |own| own.0);
                     measured.value = model.value(target);
+                    twins.extend(
+                        results.iter().filter(|own| own.0.number != record.number).map(|own| own.1.value),
+                    );
                 }
-                rows.push(Row { index, setting, record, measured, target, belief });
+                rows.push(Row { index, setting, record, measured, target, belief, twins });
             }
         }
         rows.sort_by_key(|row| row.record.number);
