@@ -8,6 +8,9 @@ const ABSURD_JUMP: f64 = 1e6;
 /// without bound as a pole nears the extreme value, as it does for any shifted log-normal.
 const SHARING: usize = 3;
 
+/// Values closer than this share of the median gap differ only by rounding.
+const ROUNDING: f64 = 1e-9;
+
 /// Where a set of values lies. Distances below the best value ("gaps") are counted in units of the
 /// median one, which makes everything built on them blind to the values' offset and unit.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +41,7 @@ impl Extent {
         gaps.truncate(sane.unwrap_or(gaps.len()));
         let unit = gaps[(gaps.len() - 1) / 2].max(1e-12 * widest);
         gaps.insert(0, 0.0);
-        gaps.dedup();
+        gaps.dedup_by(|gap, kept| *gap - *kept <= ROUNDING * unit);
         let middle = gaps.len() / 2;
         let inner = (
             gaps[middle.min(SHARING - 1)] / unit,
