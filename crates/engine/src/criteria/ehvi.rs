@@ -3,6 +3,7 @@
 
 use asktell_model::Normal;
 
+use super::faces::Faces;
 use super::front::Front;
 use super::volume::Volume;
 use super::{Criterion, Marginal, Situation, scalarized};
@@ -32,4 +33,11 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
         score: situation.apart_from_pending(Marginal::new(surrogates, utility)),
         reason: reason.to_owned(),
     })
+}
+
+/// The default for several objectives.
+pub(super) fn tuned<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Criterion<'a>> {
+    let criterion = prepare(situation, rng)?;
+    let Some(faces) = Faces::judged(situation) else { return Some(criterion) };
+    Some(Criterion { score: Box::new(vec![criterion.score, Box::new(faces)]), ..criterion })
 }

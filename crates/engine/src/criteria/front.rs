@@ -18,10 +18,10 @@ use crate::space::{Point, Rng};
 /// member of the true front behind others.
 const FEWEST_RATED: usize = 48;
 const MOST_RATED: usize = 256;
-/// The true front's ends may lie well beyond those found so far. So gains count from this share of the front's
-/// range below its worst, and that range is at least this many deviations of the results.
+/// The true front's ends may lie well beyond those found so far. So gains count from the worst result, less
+/// this share of the front's range. A wild result is taken to be at most so many ranges below the front.
 const MARGIN: f64 = 0.3;
-const LEAST_RANGE: f64 = 1.0;
+const FARTHEST: f64 = 4.0;
 
 pub(super) struct Front<'a> {
     /// The gains of the acceptable points, measured or pending, that no other beats.
@@ -101,8 +101,10 @@ impl<'a> Situation<'a> {
         let span = |(axis, index): (usize, usize)| {
             let (outcome, model) = (&self.study.outcomes()[index], self.model(index));
             let (gain, [worst, best]) = (outcome.gain(), pareto::extent(&members, axis));
-            let unit = (best - worst).max(LEAST_RANGE * spread(model));
-            let floor = outcome.reference_gain().unwrap_or(worst - MARGIN * unit);
+            let unit = (best - worst).max(spread(model));
+            let measured = self.history.results().filter_map(|record| record.value(index));
+            let poorest = measured.map(|value| gain.of(value)).fold(worst, f64::min).max(worst - FARTHEST * unit);
+            let floor = outcome.reference_gain().unwrap_or(poorest - MARGIN * unit);
             let cap = outcome.prefer.map_or(gain.ceiling(), |range| gain.over(range)[1]);
             Span { gain, scale: Box::new(|value| model.target(value)), unit, floor, cap, bonus: 0.0 }
         };

@@ -7,6 +7,7 @@ mod domination;
 mod ehvi;
 mod ei;
 mod ei2;
+mod faces;
 mod front;
 mod iago;
 mod ladder;
@@ -68,6 +69,7 @@ fn chosen(study: &Study) -> Prepare {
         StrategyType::Sur => sur::prepare,
         StrategyType::Ev | StrategyType::Ned => posterior::prepare,
         StrategyType::MfSko => ei::prepare,
+        StrategyType::Auto if study.objectives().count() > 1 => ehvi::tuned,
         StrategyType::Auto | StrategyType::Ei if study.is_compound() => ehvi::prepare,
         StrategyType::Auto => auto::prepare,
         StrategyType::Ei => ei::prepare,

@@ -5,7 +5,6 @@
 
 use asktell_model::Normal;
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::front::Front;
 use super::ladder::{Span, fade};
@@ -21,6 +20,8 @@ const GROWTH: f64 = 1.4;
 const CELLS: usize = 24;
 /// A ray is left where the chance has fallen so far that a cell adds under this share, as a logarithm.
 const NEGLIGIBLE: f64 = -9.0;
+/// Rays aim up to this share of the front's range beyond its ends.
+const BEYOND: f64 = 0.3;
 /// The least step of a ray in any objective, relative to the largest.
 const SHALLOWEST: f64 = 1e-3;
 
@@ -100,13 +101,18 @@ impl Rays {
     }
 }
 
-/// A direction of length one, in units of each span: through a uniform point of each preferred range.
-fn direction(spans: &[Span], rng: &mut Rng) -> Vec<f64> {
-    let step = |span: &Span| match span.cap < span.gain.ceiling() && span.cap > span.floor {
-        true => rng.random::<f64>() * (span.cap - span.floor) / span.unit,
-        false => rng.sample::<f64, _>(StandardNormal).abs(),
+/// A direction of length one, in units of each span. It aims at a uniform point of the preferred ranges, and of
+/// the front's own range in the other objectives.
+fn direction(spans: &[Span], front: &[Vec<f64>], rng: &mut Rng) -> Vec<f64> {
+    let step = |(axis, span): (usize, &Span)| {
+        let [worst, best] = pareto::extent(front, axis).map(|gain| ((gain - span.floor) / span.unit).max(0.0));
+        let [low, high] = match span.cap < span.gain.ceiling() {
+            true => [0.0, (span.cap - span.floor) / span.unit],
+            false => [(worst - BEYOND).max(0.0), best + BEYOND],
+        };
+        low + rng.random::<f64>() * (high - low)
     };
-    let steps: Vec<f64> = spans.iter().map(step).collect();
+    let steps: Vec<f64> = spans.iter().enumerate().map(step).collect();
     let length = steps.iter().copied().fold(f64::MIN_POSITIVE, f64::hypot);
     steps.into_iter().map(|step| (step / length).max(SHALLOWEST)).collect()
 }
@@ -125,8 +131,8 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     let count = if spans.len() == 1 { 1 } else { situation.study.options().samples.unwrap_or(RAYS) };
     let mut draw = || {
         let useful =
-            (0..DRAWS_PER_RAY).map(|_| direction(&spans, rng)).find(|ray| !overshoots(ray, &spans, &members));
-        useful.unwrap_or_else(|| direction(&spans, rng))
+            (0..DRAWS_PER_RAY).map(|_| direction(&spans, &members, rng)).find(|ray| !overshoots(ray, &spans, &members));
+        useful.unwrap_or_else(|| direction(&spans, &members, rng))
     };
     let directions: Vec<Vec<f64>> = (0..count).map(|_| draw()).collect();
     let mut rays = Rays::new(&spans, &members, &directions);

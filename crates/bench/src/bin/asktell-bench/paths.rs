@@ -21,9 +21,9 @@ const AXES: [&str; 3] = ["x0", "x1", "x2"];
 pub struct Paths {
     #[arg(long, default_value_t = 1000)]
     points: u32,
-    #[arg(long, default_value_t = 0.4)]
+    #[arg(long, default_value_t = 0.6)]
     length_scale: f64,
-    #[arg(long, default_value_t = 50)]
+    #[arg(long, default_value_t = 40)]
     budget: usize,
     /// Write the mean errors after each evaluation, for peers/plot_paths.py.
     #[arg(long)]

@@ -1,0 +1,65 @@
+//! A penalty on the faces of the box, for a search of a front that they have disappointed.
+//!
+//! Models are least sure on the faces, and a far reference point pays well for extremes, so hypervolume
+//! improvement is drawn there. Many fronts do lie on faces, so only their record can tell the cases apart.
+
+use asktell_model::Features;
+
+use super::Situation;
+use crate::pareto::covers;
+use crate::search::Score;
+use crate::space::ColumnKind;
+
+/// The record is that of the last so many results on a face, among so many recent ones.
+const JUDGED: usize = 8;
+const RECENT: usize = 256;
+/// A feature this near to its bound is on a face.
+const THICKNESS: f64 = 1e-3;
+/// The penalty on each face's log score, if all those results were beaten when they came in.
+const HARSHEST: f64 = 3.0;
+/// The penalty is this power of the distance from the middle.
+const POWER: i32 = 8;
+
+pub(super) struct Faces {
+    columns: Vec<usize>,
+    weight: f64,
+}
+
+impl Faces {
+    /// `None` while no result on a face has disappointed.
+    pub fn judged(situation: &Situation) -> Option<Self> {
+        let Situation { study, history, .. } = *situation;
+        let all = study.space().columns();
+        let is_free = |column: &usize| all[*column].kind == ColumnKind::Continuous && !situation.region.is_fixed(all[*column].parameter);
+        let columns: Vec<usize> = (0..all.len()).filter(is_free).collect();
+        let newest_first: Vec<(bool, Vec<f64>)> = (history.results().rev().take(RECENT))
+            .filter(|record| !record.breaks_a_limit(study))
+            .filter_map(|record| {
+                let is_on_face = columns.iter().any(|column| (record.features[*column] - 0.5).abs() > 0.5 - THICKNESS);
+                let gain = |index: usize| Some(study.outcomes()[index].gain().of(record.value(index)?));
+                Some((is_on_face, study.objectives().map(gain).collect::<Option<_>>()?))
+            })
+            .collect();
+        let was_beaten = |age: &usize| newest_first[age + 1..].iter().any(|(_, earlier)| covers(earlier, &newest_first[*age].1));
+        let judged = (0..newest_first.len()).filter(|age| newest_first[*age].0).take(JUDGED);
+        let share = judged.clone().filter(was_beaten).count() as f64 / (judged.count() + 1) as f64;
+        (share > 0.0).then_some(Self { columns, weight: HARSHEST * share })
+    }
+
+    fn at(&self, x: &[f64]) -> f64 {
+        -self.weight * self.columns.iter().map(|column| (2.0 * x[*column] - 1.0).powi(POWER)).sum::<f64>()
+    }
+}
+
+impl Score for Faces {
+    fn values(&mut self, points: &Features) -> Vec<f64> {
+        points.rows().map(|x| self.at(x)).collect()
+    }
+
+    fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        for column in &self.columns {
+            gradient[*column] -= 2.0 * f64::from(POWER) * self.weight * (2.0 * x[*column] - 1.0).powi(POWER - 1);
+        }
+        self.at(x)
+    }
+}
