@@ -8,6 +8,7 @@ mod clients;
 mod dashboard;
 mod docs;
 mod faults;
+mod objectives;
 mod openapi;
 mod operations;
 mod run;

@@ -30,17 +30,22 @@ impl Faces {
     pub fn judged(situation: &Situation) -> Option<Self> {
         let Situation { study, history, .. } = *situation;
         let all = study.space().columns();
-        let is_free = |column: &usize| all[*column].kind == ColumnKind::Continuous && !situation.region.is_fixed(all[*column].parameter);
+        let is_free = |column: &usize| {
+            all[*column].kind == ColumnKind::Continuous && !situation.region.is_fixed(all[*column].parameter)
+        };
         let columns: Vec<usize> = (0..all.len()).filter(is_free).collect();
         let newest_first: Vec<(bool, Vec<f64>)> = (history.results().rev().take(RECENT))
             .filter(|record| !record.breaks_a_limit(study))
             .filter_map(|record| {
-                let is_on_face = columns.iter().any(|column| (record.features[*column] - 0.5).abs() > 0.5 - THICKNESS);
+                let is_on_face =
+                    columns.iter().any(|column| (record.features[*column] - 0.5).abs() > 0.5 - THICKNESS);
                 let gain = |index: usize| Some(study.outcomes()[index].gain().of(record.value(index)?));
                 Some((is_on_face, study.objectives().map(gain).collect::<Option<_>>()?))
             })
             .collect();
-        let was_beaten = |age: &usize| newest_first[age + 1..].iter().any(|(_, earlier)| covers(earlier, &newest_first[*age].1));
+        let was_beaten = |age: &usize| {
+            newest_first[age + 1..].iter().any(|(_, earlier)| covers(earlier, &newest_first[*age].1))
+        };
         let judged = (0..newest_first.len()).filter(|age| newest_first[*age].0).take(JUDGED);
         let share = judged.clone().filter(was_beaten).count() as f64 / (judged.count() + 1) as f64;
         (share > 0.0).then_some(Self { columns, weight: HARSHEST * share })
@@ -58,7 +63,8 @@ impl Score for Faces {
 
     fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
         for column in &self.columns {
-            gradient[*column] -= 2.0 * f64::from(POWER) * self.weight * (2.0 * x[*column] - 1.0).powi(POWER - 1);
+            gradient[*column] -=
+                2.0 * f64::from(POWER) * self.weight * (2.0 * x[*column] - 1.0).powi(POWER - 1);
         }
         self.at(x)
     }

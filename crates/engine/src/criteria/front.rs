@@ -103,7 +103,8 @@ impl<'a> Situation<'a> {
             let (gain, [worst, best]) = (outcome.gain(), pareto::extent(&members, axis));
             let unit = (best - worst).max(spread(model));
             let measured = self.history.results().filter_map(|record| record.value(index));
-            let poorest = measured.map(|value| gain.of(value)).fold(worst, f64::min).max(worst - FARTHEST * unit);
+            let poorest =
+                measured.map(|value| gain.of(value)).fold(worst, f64::min).max(worst - FARTHEST * unit);
             let floor = outcome.reference_gain().unwrap_or(poorest - MARGIN * unit);
             let cap = outcome.prefer.map_or(gain.ceiling(), |range| gain.over(range)[1]);
             Span { gain, scale: Box::new(|value| model.target(value)), unit, floor, cap, bonus: 0.0 }

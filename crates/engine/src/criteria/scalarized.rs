@@ -105,7 +105,8 @@ impl Rays {
 /// the front's own range in the other objectives.
 fn direction(spans: &[Span], front: &[Vec<f64>], rng: &mut Rng) -> Vec<f64> {
     let step = |(axis, span): (usize, &Span)| {
-        let [worst, best] = pareto::extent(front, axis).map(|gain| ((gain - span.floor) / span.unit).max(0.0));
+        let [worst, best] =
+            pareto::extent(front, axis).map(|gain| ((gain - span.floor) / span.unit).max(0.0));
         let [low, high] = match span.cap < span.gain.ceiling() {
             true => [0.0, (span.cap - span.floor) / span.unit],
             false => [(worst - BEYOND).max(0.0), best + BEYOND],
@@ -130,8 +131,9 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     let Front { members, spans, surrogates } = situation.front()?;
     let count = if spans.len() == 1 { 1 } else { situation.study.options().samples.unwrap_or(RAYS) };
     let mut draw = || {
-        let useful =
-            (0..DRAWS_PER_RAY).map(|_| direction(&spans, &members, rng)).find(|ray| !overshoots(ray, &spans, &members));
+        let useful = (0..DRAWS_PER_RAY)
+            .map(|_| direction(&spans, &members, rng))
+            .find(|ray| !overshoots(ray, &spans, &members));
         useful.unwrap_or_else(|| direction(&spans, &members, rng))
     };
     let directions: Vec<Vec<f64>> = (0..count).map(|_| draw()).collect();

@@ -10,6 +10,7 @@ mod fidelity;
 mod goals;
 mod lab;
 mod posterior;
+mod objectives;
 mod results;
 mod stopping;
 mod surrogates;
