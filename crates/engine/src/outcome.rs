@@ -48,6 +48,13 @@ impl Outcome {
         self.reference.map(|value| gain.of(value)).or(self.prefer.map(|range| gain.over(range)[0]))
     }
 
+    /// The least gain that a search is after, if the user gave one: the better of the reference and the worse end
+    /// of `prefer`.
+    pub fn wanted_gain(&self) -> Option<f64> {
+        let preferred = self.prefer.map(|range| self.gain().over(range)[0]);
+        self.reference_gain().into_iter().chain(preferred).reduce(f64::max)
+    }
+
     /// The faults in the fields that say what is wanted, by field.
     fn aim_faults(&self, objectives: usize) -> Vec<(&'static str, String)> {
         let mut faults = Vec::new();

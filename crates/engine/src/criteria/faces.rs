@@ -69,3 +69,18 @@ impl Score for Faces {
         self.at(x)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_penalty_is_paid_near_the_faces_of_its_own_columns_and_has_the_right_slope() {
+        let mut faces = Faces { columns: vec![0, 2], weight: 2.0 };
+        assert_eq!([faces.at(&[0.5, 1.0, 0.5]), faces.at(&[0.0, 0.5, 1.0])], [0.0, -4.0]);
+        let mut gradient = [0.0; 3];
+        faces.add_gradient(&[0.1, 0.9, 0.5], &mut gradient);
+        let rise = faces.at(&[0.1 + 1e-6, 0.9, 0.5]) - faces.at(&[0.1 - 1e-6, 0.9, 0.5]);
+        assert!((gradient[0] - rise / 2e-6).abs() < 1e-6 && gradient[1..] == [0.0; 2], "{gradient:?}");
+    }
+}

@@ -68,13 +68,14 @@ impl<'a> Situation<'a> {
         let mut gains = vec![Vec::new(); features.len()];
         for index in self.study.objectives() {
             let gain = self.study.outcomes()[index].gain();
-            let model = self.settled.outcomes[index].as_ref().expect("each objective has a model");
-            for (gains, belief) in gains.iter_mut().zip(model.surrogate.predict(&features)) {
+            let model = self.model(index);
+            let aimed = self.settled.outcomes[index].as_ref().filter(|_| gain.ceiling().is_finite());
+            let unsure = aimed.map(|settled| settled.surrogate.predict(&features));
+            for (row, (gains, belief)) in gains.iter_mut().zip(model.surrogate.predict(&features)).enumerate()
+            {
                 // A mean on the target is no hit while the value is uncertain: this is its expected distance.
-                let doubt = match gain.ceiling().is_finite() {
-                    true => (model.value(belief.mean + 0.8 * belief.sd) - model.value(belief.mean)).abs(),
-                    false => 0.0,
-                };
+                let sd = unsure.as_ref().map_or(0.0, |beliefs| beliefs[row].sd);
+                let doubt = (model.value(belief.mean + 0.8 * sd) - model.value(belief.mean)).abs();
                 let own = gain.of(model.value(belief.mean));
                 gains.push(if doubt > 0.0 { -own.hypot(doubt) } else { own });
             }
@@ -105,7 +106,7 @@ impl<'a> Situation<'a> {
             let measured = self.history.results().filter_map(|record| record.value(index));
             let poorest =
                 measured.map(|value| gain.of(value)).fold(worst, f64::min).max(worst - FARTHEST * unit);
-            let floor = outcome.reference_gain().unwrap_or(poorest - MARGIN * unit);
+            let floor = outcome.wanted_gain().unwrap_or(poorest - MARGIN * unit);
             let cap = outcome.prefer.map_or(gain.ceiling(), |range| gain.over(range)[1]);
             Span { gain, scale: Box::new(|value| model.target(value)), unit, floor, cap, bonus: 0.0 }
         };

@@ -74,9 +74,22 @@ fn a_batch_spreads_along_the_front_under_noise() {
 }
 
 #[test]
+fn a_large_batch_leaves_no_wide_gap_in_the_front() {
+    let mut lab = Lab::new(referenced());
+    lab.run(10, alloy);
+    for trial in lab.ask_for(json!({"count": 20})) {
+        lab.tell(trial.number, alloy(&trial.params));
+    }
+    let share = lab.best().best.hypervolume.unwrap() / (2.0 / 3.0);
+    assert!(share > 0.95, "found {share}");
+}
+
+#[test]
 fn suggestions_go_to_the_preferred_part_of_the_front() {
-    for kind in ["auto", "scalarized"] {
-        let mut lab = Lab::new(strategy(trade_off(json!({"prefer": [0.6, 0.75]}), json!({})), kind));
+    // A reference says where hypervolume is measured from, and must not widen the preference.
+    for (kind, reference) in [("auto", None), ("auto", Some(0)), ("scalarized", None)] {
+        let strength = json!({"prefer": [0.6, 0.75], "reference": reference});
+        let mut lab = Lab::new(strategy(trade_off(strength, json!({})), kind));
         let is_preferred = |trial: &&Trial| {
             (0.6..=0.75).contains(&trial.outcomes["strength"])
                 && (number(&trial.params, "b") - 0.3).abs() < 0.08
@@ -159,13 +172,12 @@ fn every_classical_strategy_nears_a_limited_minimum_in_batches() {
     let outcomes = json!([{"name": "y", "goal": "minimize"}, {"name": "sum", "min": 1}]);
     for kind in ["ei", "pi", "ucb", "thompson", "ei2", "iago", "mes", "gibbon"] {
         let mut lab = Lab::new(strategy(json!({"outcomes": outcomes}), kind));
-        for trial in (0..10).flat_map(|_| [0, 1]) {
-            if trial == 0 {
-                lab.ask_for(json!({"count": 2}));
+        for _ in 0..10 {
+            for trial in lab.ask_for(json!({"count": 2})) {
+                let (a, b) = (number(&trial.params, "a"), number(&trial.params, "b"));
+                let y = (a - 0.2).powi(2) + (b - 0.4).powi(2);
+                lab.tell(trial.number, json!({"outcomes": {"y": y, "sum": a + b}}));
             }
-            let Trial { number: own, params, .. } = &lab.trials[lab.trials.len() - 2 + trial];
-            let (a, b) = (number(params, "a"), number(params, "b"));
-            lab.tell(*own, json!({"outcomes": {"y": (a - 0.2).powi(2) + (b - 0.4).powi(2), "sum": a + b}}));
         }
         assert!(lab.winner().outcomes["y"] < 0.08 + 0.015, "{kind}: {:?}", lab.winner());
     }

@@ -17,6 +17,9 @@ pub struct Scale {
     results: Vec<usize>,
     #[arg(long, default_value = "20")]
     dimensions: NonZeroUsize,
+    /// Each further objective is the function moved by one along every axis. The best values are the first's.
+    #[arg(long, default_value = "1")]
+    objectives: NonZeroUsize,
     /// Steps to time after the first, which fits from nothing.
     #[arg(long, default_value = "20")]
     steps: NonZeroUsize,
@@ -68,10 +71,12 @@ impl Scale {
             max: Some(10.0),
             ..Default::default()
         };
+        let objective =
+            |i| Outcome { name: format!("y{i}"), goal: Some(Goal::Minimize), ..Default::default() };
         let mut campaign = self.study.campaign(StudyDefinition {
             name: "scale".into(),
             parameters: names.iter().map(parameter).collect(),
-            outcomes: vec![Outcome { name: "y".into(), goal: Some(Goal::Minimize), ..Default::default() }],
+            outcomes: (0..self.objectives.get()).map(objective).collect(),
             seed: Some(0),
             ..Default::default()
         })?;
@@ -80,7 +85,7 @@ impl Scale {
         for _ in 0..results {
             let params: Params =
                 names.iter().map(|name| (name.clone(), rng.random_range(-5.0..10.0).into())).collect();
-            let outcomes = experiment(&params);
+            let outcomes = experiment(&params, self.objectives.get());
             best = best.min(outcomes[0]);
             campaign.add(params, &outcomes);
         }
@@ -91,13 +96,15 @@ impl Scale {
 /// The milliseconds that `count` more experiments take in batches of `size`, and their best result.
 fn timed(campaign: &mut Campaign, count: usize, size: usize) -> Result<(f64, f64)> {
     let before = campaign.elapsed;
-    let trials = campaign.run(count, Schedule::Batch(size), experiment)?;
+    let objectives = campaign.study.definition().outcomes.len();
+    let trials = campaign.run(count, Schedule::Batch(size), |params| experiment(params, objectives))?;
     let best = trials.iter().map(|trial| trial.outcomes[0]).fold(f64::INFINITY, f64::min);
     Ok((1e3 * (campaign.elapsed - before).as_secs_f64(), best))
 }
 
-fn experiment(params: &Params) -> Vec<f64> {
-    vec![levy(&params.values().filter_map(Value::as_number).collect::<Vec<_>>())]
+fn experiment(params: &Params, objectives: usize) -> Vec<f64> {
+    let moved = |by: f64| params.values().filter_map(Value::as_number).map(|x| x - by).collect::<Vec<_>>();
+    (0..objectives).map(|by| levy(&moved(by as f64))).collect()
 }
 
 /// Only Linux reports it.
