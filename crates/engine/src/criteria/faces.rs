@@ -26,8 +26,9 @@ pub(super) struct Faces {
 }
 
 impl Faces {
-    /// `None` while no result on a face has disappointed.
+    /// `None` while no result on a face has disappointed, and among listed points, where a face is one level of few.
     pub fn judged(situation: &Situation) -> Option<Self> {
+        situation.region.listing().is_none().then_some(())?;
         let Situation { study, history, .. } = *situation;
         let all = study.space().columns();
         let is_free = |column: &usize| {

@@ -206,10 +206,13 @@ fn without_a_warp_intervals_are_symmetric() {
     let skew = |model: Value| {
         let mut lab = Lab::new(json!({"model": model}));
         lab.scatter(12, |a, b| json!((8.0 * a + (9.0 * b).sin()).exp()));
-        let predicted = lab.predict_at(json!({"a": 0.5, "b": 0.5}));
+        // A suggestion's interval is that of one fit, where `predict` covers a mixture of several.
+        let suggestion = lab.try_ask(json!({"fixed": {"a": 0.5, "b": 0.5}})).unwrap().trials.remove(0);
+        let predicted = &suggestion.predicted.unwrap()["y"];
         (predicted.high + predicted.low - 2.0 * predicted.mean).abs() / predicted.sd
     };
-    assert!(skew(json!({"warp": false})) < 1e-4 && skew(json!({})) > 0.02);
+    let (straight, warped) = (skew(json!({"warp": false})), skew(json!({})));
+    assert!(straight < 1e-4 && warped > 0.02, "{straight} and {warped}");
 }
 
 #[test]
