@@ -242,7 +242,7 @@ fn written_trials_read_back_exactly_and_hold_no_formula() {
 
 #[test]
 fn candidates_keep_their_ids_and_known_outcomes() {
-    let file = TableFile::new(b"Stock\n_id;x;T [C];salt;z\n;-;-;;-\n007;0,5;25;lipf6;3\n8;1;40;None;\n");
+    let file = TableFile::new(b"Stock\n_id;x;T [C];salt;z;y\n;-;-;;-;-\n007;0,5;25;lipf6;3\n8;1;40;None;\n");
     let read = read_candidates(&study(), &file).unwrap();
     let expected = json!([
         {"x": 0.5, "T [C]": 25, "salt": "LiPF6", "z": 3, "_id": "007"},

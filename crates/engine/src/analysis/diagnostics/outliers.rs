@@ -102,7 +102,7 @@ impl Optimizer {
 /// A replicate beside the mean of its twins. Averaged with them, a slip would only look like doubt.
 fn stray(row: &Row, outcome: usize, noise: f64) -> Option<LeftOut> {
     let count = Some(row.twins.len() as f64).filter(|count| *count >= 2.0)?;
-    let (measured, predicted) = (row.record.value(outcome)?, row.twins.iter().map(|twin| twin / count).sum());
+    let (measured, predicted) = (row.record.value(outcome)?, row.twins.iter().sum::<f64>() / count);
     let sd = noise * (1.0 + count.recip()).sqrt();
     let [low, high] = [-Z_95, Z_95].map(|z| predicted + z * sd);
     let (trial, number) = (row.record.id, row.record.number);
