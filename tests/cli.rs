@@ -173,6 +173,12 @@ fn completions_know_the_commands() {
 }
 
 #[test]
+fn the_demo_can_learn_two_outcomes_beside_its_search() {
+    let text = printed(asktell().args(["demo", "--muse", "--exit", "--trials", "10"]));
+    assert!(text.contains("solvation_energy") && text.contains("The best recipe of 10"), "{text}");
+}
+
+#[test]
 fn the_demo_finds_a_recipe() {
     let text = printed(asktell().args(["demo", "--exit", "--trials", "12"]));
     assert!(

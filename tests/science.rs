@@ -57,6 +57,33 @@ async fn the_supernova_example_says_that_it_simulates_and_recovers_the_truth() {
 }
 
 #[tokio::test]
+async fn a_pool_is_screened_cheaply_within_a_budget_of_told_costs() {
+    let server = Server::sqlite().await;
+    let definition = json!({
+        "name": "screen",
+        "parameters": [
+            {"name": "x", "type": "float", "min": 0, "max": 1},
+            {"name": "theory", "type": "categorical", "values": ["quick", "exact"], "fidelity": {"target": "exact"}},
+        ],
+        "candidates": (0..=40).map(|id| json!({"_id": id, "x": f64::from(id) / 40.0})).collect::<Vec<_>>(),
+        "outcomes": [{"name": "energy", "goal": "minimize"}],
+        "max_cost": 130,
+        "seed": 1,
+    });
+    let (study, mut spent) = (Study::create(&server, definition).await, 0);
+    while let Some(trial) = study.ask(json!({})).await.0.pop() {
+        let (cost, bias) = if trial["params"]["theory"] == "exact" { (20, 0.0) } else { (1, -0.01) };
+        let energy = (trial["params"]["x"].as_f64().unwrap() - 0.7).powi(2) + bias;
+        study.tell(json!({"trial": trial["id"], "outcomes": {"energy": energy}, "cost": cost})).await;
+        spent += cost;
+    }
+    assert_eq!(study.ask(json!({})).await.1, "budget_spent");
+    assert!((105..=135).contains(&spent), "{spent}");
+    let best = &study.get("/best").await.expect(200)["trials"][0];
+    assert!(best["candidate"] == 28 && best["params"]["theory"] == "exact", "{best}");
+}
+
+#[tokio::test]
 async fn another_goal_has_no_posterior_and_no_region() {
     let server = Server::sqlite().await;
     let study = Study::create(&server, plane("plane", "auto")).await;

@@ -111,7 +111,7 @@ pub struct Strategy {
     /// For `ucb`: the bound is the mean plus `sqrt(beta)` deviations. Default 3.24.
     pub beta: Option<f64>,
     /// How many random draws a criterion averages over: maxima for `mes` and `gibbon` (default 10), points for
-    /// `ei2` (48), functions for `iago` (512), `ned` (16) and `mps` (1), and trade-offs for `scalarized` (4).
+    /// `ei2` (48), functions for `iago` (512), `ned` (16) and `mps` (8), and trade-offs for `scalarized` (4).
     pub samples: Option<usize>,
 }
 

@@ -138,7 +138,7 @@ impl Optimizer {
         let data = Some(thinned(data, MOST_LEARNED)).filter(|data| !data.is_empty())?;
         let feature = |kind| if kind == ColumnKind::Category { Feature::Category } else { Feature::Number };
         let features = space.columns().iter().map(|column| feature(column.kind)).collect();
-        let settings = Settings { features, ..Settings::default() };
+        let settings = Settings { features, is_even: true, ..Settings::default() };
         let fitted = Hyperparameters::default().refit(&settings, &data, &mut self.study.rng("cost", 0));
         Some(fitted.model(&settings, &data, None))
     }

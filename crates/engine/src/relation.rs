@@ -1,21 +1,24 @@
 //! How each cheaper level of fidelity relates to the target, judged by settings that were run at both.
 //!
 //! One process over all levels copes with a level that is roughly right. One that is unrelated would spoil its
-//! fit, and one on another scale would seem unrelated. So suggestions are made from results with the first kind
+//! fit, and one on another scale would seem unrelated. So whatever is said of the target comes from results with the first kind
 //! set aside and the second brought to the target's scale.
 
 use std::collections::HashMap;
 
-use crate::Optimizer;
 use crate::history::Record;
+use crate::models::Models;
 use crate::regression::Line;
 use crate::space::{Level, Point};
+use crate::{Fit, Horizon, Optimizer};
 
 /// A level that correlates less than this with the target is set aside.
 const USEFUL: f64 = 0.75;
 /// One that correlates more than this, either way, may be rescaled.
 const CLOSE: f64 = 0.95;
-/// It is, if its results miss the target's by this share of their spread.
+/// Only this much is too close to be chance in a few pairs.
+const CLEAR: f64 = 0.995;
+/// A close level is rescaled if its results miss the target's by this share of their spread.
 const MISMATCH: f64 = 0.5;
 /// A verdict is sure after this many pairs if it is clear, and after twice as many if not.
 const ENOUGH_PAIRS: usize = 4;
@@ -25,6 +28,8 @@ pub(crate) struct Relation<'a> {
     pub is_useless: bool,
     /// More pairs would help to judge it.
     pub is_open: bool,
+    /// How many settings were run both at it and at the target.
+    pub pairs: usize,
     /// For each outcome that needs it, the map from this level's values to the target's.
     scales: Vec<Option<Line>>,
 }
@@ -44,8 +49,9 @@ impl Optimizer {
             .filter_map(|record| Some((record, *sure.get(&target.of(&record.point))?)))
             .collect();
         let relation = |level| {
-            let mut relation = Relation { level, is_useless: false, is_open: false, scales: Vec::new() };
-            let twins: Vec<_> = twins.iter().filter(|(own, _)| relation.level.holds(&own.point)).collect();
+            let twins: Vec<_> = twins.iter().filter(|(own, _)| Level::holds(level, &own.point)).collect();
+            let mut relation =
+                Relation { level, is_useless: false, is_open: false, pairs: twins.len(), scales: Vec::new() };
             for (index, outcome) in self.study.outcomes().iter().enumerate() {
                 let pairs: Vec<(f64, f64)> =
                     twins.iter().filter_map(|(own, sure)| own.value(index).zip(sure.value(index))).collect();
@@ -58,14 +64,22 @@ impl Optimizer {
         self.study.tariff().levels.iter().filter_map(relation).collect()
     }
 
-    /// The optimizer with the results that suggestions are to be made from, if they differ from its own.
-    pub(crate) fn reconciled(&self, relations: &[Relation]) -> Option<Self> {
+    /// The models that speak of the target: those of [`Self::reconciled`], where a level is off.
+    pub(crate) fn target_models(&self, fit: &Fit) -> Models {
+        self.reconciled(&self.relations()).map_or_else(|| self.models(fit), |(own, fit)| own.models(&fit))
+    }
+
+    /// The optimizer with the results that speak of the target, and its fit, if they differ from its own.
+    pub(crate) fn reconciled(&self, relations: &[Relation]) -> Option<(Self, Fit)> {
         let mut altered = relations
             .iter()
             .filter(|own| own.is_useless || own.scales.iter().any(Option::is_some))
             .peekable();
-        let mut reconciled =
-            altered.peek().map(|_| Self { remembered: Default::default(), ..self.clone() })?;
+        let mut reconciled = altered.peek().map(|_| Self {
+            remembered: Default::default(),
+            rivals: Default::default(),
+            ..self.clone()
+        })?;
         for relation in altered {
             for record in self.history.results().filter(|record| relation.level.holds(&record.point)) {
                 if relation.is_useless {
@@ -82,7 +96,8 @@ impl Optimizer {
                 reconciled.history.rewrite(record);
             }
         }
-        Some(reconciled)
+        let fit = reconciled.fit(None, Horizon::Now);
+        Some((reconciled, fit))
     }
 }
 
@@ -96,7 +111,7 @@ impl Relation<'_> {
         let line = Line::through(pairs.iter().copied())?;
         let is_close = line.correlation().abs() >= CLOSE;
         self.is_useless |= !is_close && line.correlation() < USEFUL;
-        self.is_open |= !is_close && line.correlation() > 0.5;
+        self.is_open |= line.correlation().abs() < CLEAR && (is_close || line.correlation() > 0.5);
         let mean = pairs.iter().map(|(_, sure)| sure).sum::<f64>() / pairs.len() as f64;
         let [miss, spread] = pairs.iter().fold([0.0f64; 2], |[miss, spread], (own, sure)| {
             [miss.hypot(own - sure), spread.hypot(sure - mean)]

@@ -1,5 +1,6 @@
 //! The data that each model learns from, thinned where a study is too large to use all of it.
 
+use asktell_api::Goal;
 use asktell_model::{Data, Feature, Settings};
 use indexmap::IndexMap;
 
@@ -27,7 +28,10 @@ impl Optimizer {
     pub(crate) fn settings(&self, outcome: usize) -> Settings {
         // A log likelihood is near a quadratic about its peak, which a warp would spoil.
         let may_warp = self.study.purpose() != Purpose::Posterior(outcome);
-        self.study.settle(outcome, Settings { features: self.features(), may_warp, ..Settings::default() })
+        let goal = self.study.outcomes()[outcome].goal;
+        let is_even = matches!(goal, Some(Goal::Learn | Goal::Threshold | Goal::LogLikelihood));
+        self.study
+            .settle(outcome, Settings { features: self.features(), may_warp, is_even, ..Settings::default() })
     }
 
     /// An outcome's values among the first `results` results.

@@ -186,7 +186,7 @@ mod tests {
             ..Known::default()
         };
         for (may_warp, known) in [(true, Known::default()), (false, Known::default()), (false, known)] {
-            let settings = Settings { features: features.clone(), may_warp, known };
+            let settings = Settings { features: features.clone(), may_warp, known, is_even: false };
             let mut evidence = Evidence::new(&settings, &data);
             let mut z: Vec<f64> =
                 (0..evidence.decoded.coordinates()).map(|_| rng.random_range(-1.0..1.0)).collect();

@@ -65,6 +65,8 @@ pub struct Settings {
     pub features: Vec<Feature>,
     /// The values may be bent, not only standardized.
     pub may_warp: bool,
+    /// Low values matter as much as high ones, as in a map.
+    pub is_even: bool,
     pub known: Known,
 }
 

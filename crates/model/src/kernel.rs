@@ -83,6 +83,14 @@ impl Axis {
     }
 }
 
+impl Level {
+    /// Levels in order lie from zero to one. Unordered ones are numbered, and any two are one apart.
+    #[inline(always)]
+    fn gap<S: Simd>(&self, simd: S, x: f64, group: &[Block]) -> Lanes<S> {
+        (load(simd, &group[self.column]) - x).abs().min(1.0)
+    }
+}
+
 /// The terms between one point and eight others that involve every axis at once.
 struct Joint<S: Simd> {
     rough: Lanes<S>,
@@ -117,7 +125,7 @@ impl Kernel {
         if !self.levels.is_empty() {
             let mut apart = zero;
             for level in &self.levels {
-                let gap = load(simd, &group[level.column]) - or_zero(x, level.column);
+                let gap = level.gap(simd, or_zero(x, level.column), group);
                 apart = (gap * gap).mul_add(0.5 * level.precision, apart);
             }
             kinship = decay(simd, apart);
@@ -299,7 +307,7 @@ impl KernelGradient {
                 accumulate(simd, relevance, scaled, weights);
             }
             for (level, sum) in kernel.levels.iter().zip(&mut self.levels) {
-                let gap = load(simd, &group[level.column]) - x[level.column];
+                let gap = level.gap(simd, x[level.column], group);
                 let total = kernel.joint_sum(&joint, height) + additive;
                 accumulate(simd, sum, total * gap * gap * (-0.5 * level.precision), weights);
             }

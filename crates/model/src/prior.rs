@@ -178,12 +178,13 @@ impl Decoded {
         self.kernel.quadratic = 144.0 * variance(QUADRATIC, Shared::Quadratic);
         self.kernel.bowl = 180.0 * count * variance(BOWL, Shared::Bowl);
         self.noise = shared(NOISE, Shared::Noise).exp();
-        self.slack = shared(SLACK, Shared::Slack).exp();
+        self.slack = if settings.is_even { 0.0 } else { shared(SLACK, Shared::Slack).exp() };
         if settings.may_warp {
             self.warp = [
                 shared(NEAR, Shared::Near).exp(),
                 shared(FAR, Shared::Far).exp(),
-                shared(POWER, Shared::Power),
+                // An even model has no reason to expect its best values to be the sharpest.
+                shared(POWER, Shared::Power) + if settings.is_even { 1.0 - POWER.centre } else { 0.0 },
             ];
         }
         settings.known.impose(self);

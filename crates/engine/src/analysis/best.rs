@@ -52,7 +52,7 @@ impl Optimizer {
             return Recommendation { numbers: Vec::new(), best: Best { reason, ..Best::default() } };
         };
         let region = region.map(|region| region.at_target());
-        let models = self.models(fit);
+        let models = self.target_models(fit);
         let Some(model) = models.outcomes[objective].as_ref().filter(|model| model.results > 0) else {
             let name = &self.study.outcomes()[objective].name;
             let best = Best { reason: format!("There are no results for `{name}` yet."), ..Best::default() };

@@ -28,7 +28,7 @@ impl Optimizer {
     pub fn posterior(&self, fit: &Fit) -> Option<Posterior> {
         let Purpose::Posterior(outcome) = self.study.purpose() else { return None };
         let (models, space, rng) =
-            (self.models(fit), self.study.space(), &mut self.study.rng("posterior", 0));
+            (self.target_models(fit), self.study.space(), &mut self.study.rng("posterior", 0));
         let sample = self.draw_posterior(&models, outcome, 0.0, Effort::REPORTING, rng);
         let points = sample.equal(SAMPLES, rng);
         let samples: Vec<Params> = points.iter().map(|point| space.params(point)).collect();
@@ -89,7 +89,7 @@ impl Optimizer {
     pub fn log_likelihoods(&self, fit: &Fit, points: &[Params]) -> Result<Vec<f64>, Vec<FieldProblem>> {
         let Purpose::Posterior(outcome) = self.study.purpose() else { return Ok(Vec::new()) };
         let points = self.read_points(points)?;
-        Ok(self.models(fit).log_likelihoods(outcome, 0.0, &self.study.space().features(&points)))
+        Ok(self.target_models(fit).log_likelihoods(outcome, 0.0, &self.study.space().features(&points)))
     }
 
     fn draw_posterior(

@@ -19,7 +19,7 @@ impl Optimizer {
     /// `None` unless the study's goal is `threshold`.
     pub fn region(&self, fit: &Fit) -> Option<ThresholdRegion> {
         let Purpose::Threshold(index) = self.study.purpose() else { return None };
-        let (outcome, models) = (&self.study.outcomes()[index], self.models(fit));
+        let (outcome, models) = (&self.study.outcomes()[index], self.target_models(fit));
         let blank =
             ThresholdRegion { outcome: outcome.name.clone(), value: outcome.value?, ..Default::default() };
         let Some(model) = models.outcomes[index].as_ref().filter(|model| model.warp.has_signal()) else {

@@ -25,7 +25,7 @@ impl Optimizer {
         parameters: &[usize],
         resolution: usize,
     ) -> Option<Section> {
-        let (space, model) = (self.study.space(), self.models(fit).outcomes.swap_remove(outcome)?);
+        let (space, model) = (self.study.space(), self.target_models(fit).outcomes.swap_remove(outcome)?);
         let centre = space.read_stored(centre)?.point;
         let sweeps: Vec<_> = parameters.iter().map(|parameter| space.sweep(*parameter, resolution)).collect();
         let mut rng = self.study.rng("section", 0);

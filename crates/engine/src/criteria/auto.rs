@@ -39,7 +39,9 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, _: &mut Rng) -> Option<Crit
     // With the leader's value taken as known, only doubt about the difference from it is left.
     let improvement =
         Marginal::of(&surrogate.expecting(&centre), move |belief| revealed_excess(belief, noise, goal));
-    let columns = (0..centre.width()).filter(|column| space.columns()[*column].kind != ColumnKind::Category);
+    let columns = (0..centre.width()).filter(|column| {
+        space.columns()[*column].kind != ColumnKind::Category && !space.target().has_column(*column)
+    });
     let centre: Vec<_> = columns.map(|column| (column, centre.row(0)[column])).collect();
     let leaning = Leaning { tether: manner.tether / centre.len().max(1) as f64, centre };
     Some(Criterion {

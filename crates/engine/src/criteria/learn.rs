@@ -14,9 +14,11 @@ use crate::sampler::Sample;
 use crate::search::Score;
 use crate::space::Rng;
 
-/// The share of an expected improvement that the default counts. Most of it would come later anyway, once the maps
+/// The share of an expected improvement that counts. Most of it would come later anyway, once the maps
 /// are good and their gains small; and the models tend to underrate the maps' errors.
-const IMPATIENCE: f64 = 0.1;
+const IMPATIENCE: f64 = 0.3;
+/// How many truths `mps` averages over.
+const DRAWS: usize = 8;
 /// With no gain in sight, the better value under the drawn function wins by this much per deviation.
 const TIE_BREAK: f64 = 1e-7;
 
@@ -26,7 +28,7 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     let points = study.space().features(&sample.points);
     let is_mixed = study.objectives().next().is_some();
     let is_drawn = study.strategy() == StrategyType::Mps;
-    let draws = study.options().samples.unwrap_or(1);
+    let draws = study.options().samples.unwrap_or(DRAWS);
     let (mut gains, mut penalty): (Vec<Box<dyn Score + 'a>>, f64) = (Vec::new(), 0.0);
     for (index, outcome) in study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.goal.is_some())
     {
@@ -34,7 +36,13 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
         let joint = model.surrogate.process()?.joint(&points);
         let spread = spread(model, joint.beliefs(), &sample.weights);
         if outcome.goal != Some(Goal::Learn) {
-            gains.extend(regret_terms(situation, index, weight / spread, is_drawn.then_some(draws), rng));
+            gains.extend(regret_terms(
+                situation,
+                index,
+                IMPATIENCE * weight / spread,
+                is_drawn.then_some(draws),
+                rng,
+            ));
             continue;
         }
         // An error on the surrogate's scale counts as much as it comes to in the user's units.
@@ -54,7 +62,7 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
         });
     }
     let reason = match (is_drawn, is_mixed) {
-        (true, _) => "The lowest penalty under one truth drawn from the models (myopic posterior sampling).",
+        (true, _) => "The lowest penalty under truths drawn from the models (myopic posterior sampling).",
         (false, true) => {
             "The greatest expected fall in the weighted sum of the maps' errors and the regret (MPS)."
         }
@@ -184,22 +192,31 @@ pub(super) fn regret_terms<'a>(
     let (Some(process), Some(leader)) = (model.surrogate.process(), situation.leaders.first()) else {
         return Vec::new();
     };
+    // What a model of a pool takes for noise is often a row's own merit, which its parameters do not describe.
+    let quirk = if situation.study.space().is_pool() { process.noise().sqrt() } else { 0.0 };
     if draws.is_none() && gain.ceiling().is_infinite() {
-        let best = leader.mean;
-        let weight = IMPATIENCE * weight * model.stretch(Normal { mean: best, sd: 0.0 });
+        let best = leader.mean + quirk;
+        let weight = weight * model.stretch(Normal { mean: best, sd: 0.0 });
         // Repeating the best settings gains nothing, however unsure their value is.
         return vec![Marginal::of(&model.surrogate.expecting(&tried.select([0])), move |belief| {
-            let (log, slope) = belief.log_excess(best);
+            let sd = belief.sd.hypot(quirk);
+            let (log, slope) = Normal { sd, ..belief }.log_excess(best);
             let value = weight * log.exp();
-            (value, Normal { mean: value * slope.mean, sd: value * slope.sd })
+            (value, Normal { mean: value * slope.mean, sd: value * slope.sd * belief.sd / sd })
         })];
     }
     let count = draws.unwrap_or(1);
     let merit = move |target: f64| weight / count as f64 * gain.of(model.value(target));
     let draw = |_| {
         let mut path = process.path(rng);
-        let best = path.values(&tried).into_iter().map(merit).fold(f64::MIN, f64::max);
-        let utility = move |target: f64| (merit(target) - best).max(TIE_BREAK * (merit(target) - best));
+        let best =
+            path.values(&tried).into_iter().map(|target| merit(target + quirk)).fold(f64::MIN, f64::max);
+        let utility = move |target: f64| {
+            let (mean, sd) = (merit(target), (merit(target + quirk) - merit(target - quirk)).abs() / 2.0);
+            let excess =
+                if sd > 0.0 { Normal { mean, sd }.log_excess(best).0.exp() } else { (mean - best).max(0.0) };
+            excess + TIE_BREAK * (mean - best)
+        };
         Box::new(OnPath { path, utility }) as Box<dyn Score>
     };
     (0..count).map(draw).collect()

@@ -13,9 +13,9 @@ use crate::sampler::{Effort, Sample};
 use crate::search::Score;
 use crate::space::{Rng, Space};
 
-/// The default is the criterion of El Gammal et al. 2023 with half its weight on the mean, which finds second
-/// modes sooner.
-const TEMPERING: f64 = 1.0;
+/// The default is the criterion of El Gammal et al. 2023 with half its weight on the mean, and with a weight that
+/// falls as this power of the depth, not exponentially. Once the peak is known, it therefore looks for second modes.
+const TAIL: f64 = 1.5;
 /// `ned` compares densities at draws from this power of an optimistic posterior.
 const FLATTENING: f64 = 0.5;
 /// How many functions `ned` averages over.
@@ -39,8 +39,12 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
             (ned(situation, outcome, rng)?, "The least expected divergence from the posterior (NED).")
         }
         _ => {
-            let power = TEMPERING * (situation.study.whole_region().dimension().max(1) as f64).powf(-0.85);
-            let tempered = move |Normal { mean, sd }| power * mean + sd.ln();
+            let power = (situation.study.whole_region().dimension().max(1) as f64).powf(-0.85);
+            let peak = model.value(situation.leaders.first()?.mean);
+            let tempered = move |Normal { mean, sd }| {
+                let depth = power * (peak - mean);
+                sd.ln() - if depth > 0.0 { TAIL * (depth / TAIL).ln_1p() } else { depth }
+            };
             (with_prior(Box::new(tempered), power), "The most uncertainty where the posterior may have mass.")
         }
     };

@@ -22,9 +22,20 @@ impl Batch<'_> {
     /// The budget allows all of these together.
     pub(super) fn affords(&self, points: &[&Point]) -> bool {
         self.remaining().is_none_or(|remaining| remaining >= points.len() as u64)
-            && self
-                .funds()
-                .is_none_or(|funds| points.iter().map(|point| self.cost(point)).sum::<f64>() <= funds)
+            && self.funds().is_none_or(|funds| {
+                points.iter().map(|point| self.cost(point)).sum::<f64>() <= funds
+                    || funds > 0.0 && self.is_first_at_target(points)
+            })
+    }
+
+    /// This is the one trial that will show what the target costs. A guess at that must not end a study that has
+    /// nothing to recommend.
+    fn is_first_at_target(&self, points: &[&Point]) -> bool {
+        let (study, target) = (&self.optimizer.study, self.optimizer.study.space().target());
+        let billed = self.costs.iter().flat_map(|costs| &costs.bills).map(|(record, _)| &record.point);
+        study.definition().cost.is_none()
+            && matches!(points, [point] if target.holds(point))
+            && !billed.chain(&self.chosen).any(|point| target.holds(point))
     }
 
     /// Nothing at the target fidelity is affordable. A cheaper trial could then never be confirmed.

@@ -13,10 +13,14 @@ const LARGEST_DESIGN: usize = 8;
 /// The initial design fills this share of each range, since a model learns less from a point on a face.
 const DESIGN_SPAN: f64 = 0.85;
 
+pub(super) fn design_size(region: &Region) -> usize {
+    (region.dimension() + 2).min(LARGEST_DESIGN)
+}
+
 impl Batch<'_> {
     /// Why the next point comes from a design, if it does.
     pub(super) fn design_reason(&self, region: &Region) -> Option<&'static str> {
-        let size = (region.dimension() + 2).min(LARGEST_DESIGN);
+        let size = design_size(region);
         let results = self
             .settled
             .iter()

@@ -19,7 +19,7 @@ use crate::history::History;
 use crate::models::Models;
 use crate::relation::Relation;
 use crate::space::{Point, Region, Rng};
-use crate::{Fit, Horizon, Optimizer};
+use crate::{Fit, Optimizer};
 
 /// One experiment to run.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,9 +42,8 @@ impl Optimizer {
     /// the trials that it hands out, numbered on from the highest so far.
     pub fn suggest(&self, fit: &Fit, asks: &[AskRequest]) -> Vec<Result<Suggestions, Vec<FieldProblem>>> {
         let relations = self.relations();
-        let reconciled =
-            self.reconciled(&relations).map(|reconciled| (reconciled.fit(None, Horizon::Now), reconciled));
-        let (fit, evidence) = reconciled.as_ref().map_or((fit, self), |(fit, reconciled)| (fit, reconciled));
+        let reconciled = self.reconciled(&relations);
+        let (fit, evidence) = reconciled.as_ref().map_or((fit, self), |(reconciled, fit)| (fit, reconciled));
         let mut batch = Batch {
             evidence: &evidence.history,
             relations: &relations,

@@ -16,10 +16,7 @@ const IMAGINED_FROM: usize = 8;
 impl Batch<'_> {
     /// `None` if the criterion finds no untried point with a finite score.
     pub(super) fn modelled_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
-        let mut models = self.expectant_models()?;
-        if self.pending.len() >= IMAGINED_FROM {
-            models = models.imagining(self.recent_pending().len(), rng);
-        }
+        let models = self.believed_models(rng)?;
         let situation = self.situation(region, &models, rng)?;
         let criterion = criteria::prepare(&situation, rng);
         let mut terms = self.walled(vec![criterion.score]);
@@ -56,7 +53,14 @@ impl Batch<'_> {
         std::iter::once(reason).chain(approximation).chain(self.lesson()).collect::<Vec<_>>().join(" ")
     }
 
-    fn recent_pending(&self) -> &[Point] {
+    /// The models that a suggestion is made from.
+    pub(super) fn believed_models(&mut self, rng: &mut Rng) -> Option<Models> {
+        let models = self.expectant_models()?;
+        let is_crowded = self.pending.len() >= IMAGINED_FROM;
+        Some(if is_crowded { models.imagining(self.recent_pending().len(), rng) } else { models })
+    }
+
+    pub(super) fn recent_pending(&self) -> &[Point] {
         &self.pending[self.pending.len().saturating_sub(MOST_EXPECTED)..]
     }
 

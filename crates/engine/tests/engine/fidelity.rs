@@ -3,7 +3,7 @@
 use asktell_api::{AskStatus, Params, Trial};
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, floats, number, refusal, with};
+use crate::lab::{Lab, floats, number, parse, refusal, with};
 
 fn with_levels(levels: &[Value], more: Value) -> Value {
     with(json!({"parameters": ([floats(&["a", "b"]).as_array().unwrap(), levels].concat())}), more)
@@ -154,6 +154,56 @@ fn a_level_on_another_scale_still_helps() {
 }
 
 #[test]
+fn each_level_is_predicted_on_its_own_scale_and_a_rescaled_one_informs_the_target() {
+    let mut lab = Lab::new(two_levels(json!({})));
+    for index in 0..16 {
+        let settings = json!({"a": f64::from(index / 4) / 3.0, "b": f64::from(index % 4) / 3.0});
+        let value = bowl(&parse(settings.clone()));
+        lab.add(with(settings.clone(), json!({"mesh": "coarse"})), json!(500.0 - 30.0 * value));
+        if index % 5 == 0 {
+            lab.add(with(settings, json!({"mesh": "fine"})), json!(value));
+        }
+    }
+    let at = |mesh: &str| lab.predict_at(json!({"a": 1, "b": 0, "mesh": mesh})).mean;
+    assert!(
+        (at("fine") - 0.85).abs() < 0.05 && (at("coarse") - 474.5).abs() < 5.0,
+        "{} {}",
+        at("fine"),
+        at("coarse")
+    );
+    assert!(bowl(&lab.best().best.predicted.unwrap().params) < 0.01);
+}
+
+#[test]
+fn the_order_of_unordered_levels_changes_no_prediction() {
+    let predict = |values: [&str; 3]| {
+        let mut lab = Lab::new(with_levels(&[with(mesh(), json!({"values": values}))], json!({})));
+        for (index, mesh) in (0..9).zip(["fine", "coarse", "lumped"].into_iter().cycle()) {
+            let params =
+                json!({"a": f64::from(index) / 8.0, "b": f64::from(index * 4 % 9) / 8.0, "mesh": mesh});
+            lab.add(params.clone(), flattering(&parse(params)));
+        }
+        lab.predict_at(json!({"a": 0.4, "b": 0.4})).mean
+    };
+    assert!((predict(["fine", "coarse", "lumped"]) - predict(["lumped", "fine", "coarse"])).abs() < 1e-9);
+}
+
+#[test]
+fn a_large_batch_is_spread_out_within_each_level() {
+    let mut lab = Lab::new(two_levels(json!({})));
+    lab.run(16, flattering);
+    let batch = lab.ask_for(json!({"count": 12}));
+    for (index, own) in batch.iter().map(|trial| &trial.params).enumerate() {
+        for other in
+            batch[..index].iter().map(|trial| &trial.params).filter(|other| other["mesh"] == own["mesh"])
+        {
+            let [across, up] = ["a", "b"].map(|name| number(own, name) - number(other, name));
+            assert!(across.hypot(up) > 2e-3, "{own:?} {other:?}");
+        }
+    }
+}
+
+#[test]
 fn pending_trials_count_against_the_budget_and_cancelled_ones_do_not() {
     let mut lab = Lab::new(json!({"cost": "2 + a", "max_cost": 10}));
     let answer = lab.try_ask(json!({"count": 9})).unwrap();
@@ -235,7 +285,10 @@ fn other_goals_use_cheap_levels_too() {
         let mut lab = Lab::new(two_levels(json!({"outcomes": outcomes, "max_cost": 55})));
         let trials =
             spend(&mut lab, 1, |params| json!({"outcomes": {"y": flattering(params), "z": params["a"]}}));
-        assert!(bill(&trials) <= 55.0 && trials.len() > 12, "{outcomes}: {}", trials.len());
+        let levels: Vec<bool> = trials.iter().map(|trial| is_fine(&trial.params)).collect();
+        // The opening takes seven trials, and only a choice by cost puts two cheap ones in a row after it.
+        let is_screening = levels[7..].windows(2).any(|pair| pair == [false, false]);
+        assert!(bill(&trials) <= 55.0 && is_screening, "{outcomes}: {levels:?}");
     }
 }
 

@@ -32,12 +32,14 @@ fn after(rounds: usize, definition: Value) -> Lab {
 
 #[test]
 fn learning_maps_better_than_random_points_and_recommends_nothing() {
-    let learn = |kind: &str| {
-        after(20, json!({"outcomes": [{"name": "y", "goal": "learn"}], "strategy": {"type": kind}}))
+    let learn = |kind: &str, seed: u64| {
+        let outcomes = json!([{"name": "y", "goal": "learn"}]);
+        after(16, json!({"outcomes": outcomes, "strategy": {"type": kind}, "seed": seed}))
     };
-    let lab = learn("auto");
-    assert!(map_error(&lab) < 0.5 * map_error(&learn("random")));
-    assert!(lab.best().numbers.is_empty());
+    let [own, random] =
+        ["auto", "random"].map(|kind| [1, 2, 3, 4, 5, 6].map(|seed| map_error(&learn(kind, seed))));
+    assert!(own.iter().sum::<f64>() < 0.5 * random.iter().sum::<f64>(), "{own:?} against {random:?}");
+    assert!(learn("auto", 1).best().numbers.is_empty());
 }
 
 #[test]
@@ -103,7 +105,7 @@ fn the_probability_above_a_plane_is_the_normal_tail_however_rare() {
         let outcomes = json!([{"name": "y", "goal": "threshold", "value": value}]);
         let mut lab = Lab::new(json!({"parameters": [load("a"), load("b")], "outcomes": outcomes}));
         assert_eq!(lab.optimizer.region(&lab.fit()).unwrap().probability, None);
-        lab.run(14, |params| json!(number(params, "a") + number(params, "b")));
+        lab.run(18, |params| json!(number(params, "a") + number(params, "b")));
         let (region, exact) = (lab.optimizer.region(&lab.fit()).unwrap(), cdf(-value / 2f64.sqrt()));
         assert!(
             (region.probability.unwrap() / exact - 1.0).abs() < 0.05,

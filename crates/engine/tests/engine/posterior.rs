@@ -61,6 +61,29 @@ fn a_peak_is_found_above_a_plain_that_is_a_hundred_thousand_nats_deep() {
 }
 
 #[test]
+fn a_second_mode_gets_its_share_of_the_mass() {
+    let mut lab = study(json!({}));
+    let other = |params: &Params| {
+        -((number(params, "a") - 0.8).powi(2) + (number(params, "b") - 0.2).powi(2)) / 0.0072
+    };
+    lab.run(50, |params| json!((bell(params, 0.06).exp() + 0.5 * other(params).exp()).ln()));
+    let samples = posterior(&lab).samples;
+    let share =
+        samples.iter().filter(|params| number(params, "a") > 0.58).count() as f64 / samples.len() as f64;
+    assert!((share - 1.0 / 3.0).abs() < 0.06, "{share}");
+}
+
+#[test]
+fn a_cheap_likelihood_helps_and_the_posterior_is_the_targets() {
+    let rows = json!({"name": "rows", "type": "ordinal", "values": [10, 100], "fidelity": {"target": 100}});
+    let parameters = [floats(&["a", "b"]).as_array().unwrap().clone(), vec![rows]].concat();
+    let mut lab = study(json!({"parameters": parameters, "cost": "rows"}));
+    let trials = lab.run(30, |params| json!(bell(params, 0.08) * number(params, "rows") / 100.0));
+    assert!(trials.iter().filter(|trial| number(&trial.params, "rows") == 10.0).count() >= 10);
+    assert_marginal(&posterior(&lab), "a", 0.35, 0.08);
+}
+
+#[test]
 fn impossible_points_get_no_mass_whether_told_by_state_or_by_a_stand_in() {
     for impossible in [json!("infeasible"), json!(-1e300)] {
         let mut lab = study(json!({}));

@@ -20,7 +20,11 @@ pub struct Mixed {
     /// The folder of published tables. Without it, only the simulated lab is run.
     #[arg(long)]
     data: Option<PathBuf>,
-    #[arg(long, value_delimiter = ',', default_value = "auto,mps,random,learning,ei")]
+    /// Leave the simulated lab out.
+    #[arg(long, requires = "data")]
+    replay: bool,
+    /// Strategies, or `learning`, `optimizing` and `ei`, which each drop the other kind of goal.
+    #[arg(long, value_delimiter = ',', default_value = "auto,mps,random,learning,ei,optimizing")]
     methods: Vec<String>,
     /// How many experiments the replay gets; the simulated lab, with twice the parameters, gets half as many again.
     #[arg(long, default_value = "20")]
@@ -39,7 +43,9 @@ struct Task {
 
 impl Mixed {
     pub fn run(self) -> Result<()> {
-        for task in std::iter::once(Task::simulated(self.budget * 3 / 2))
+        for task in (!self.replay)
+            .then(|| Task::simulated(self.budget * 3 / 2))
+            .into_iter()
             .chain(self.data.as_deref().map(|data| Task::replay(data, self.budget)))
         {
             let task = task?;
@@ -66,8 +72,11 @@ impl Mixed {
     fn penalties(&self, task: &Task, method: &str, seed: u64) -> Result<[f64; 3]> {
         let mut definition = StudyDefinition { seed: Some(seed), ..task.definition.clone() };
         match method {
-            "learning" | "ei" => {
-                let dropped = if method == "ei" { Goal::Learn } else { Goal::Maximize };
+            "learning" | "optimizing" | "ei" => {
+                let dropped = if method == "learning" { Goal::Maximize } else { Goal::Learn };
+                if method == "ei" {
+                    definition.strategy = serde_json::from_value(json!({"type": method}))?;
+                }
                 definition
                     .outcomes
                     .iter_mut()

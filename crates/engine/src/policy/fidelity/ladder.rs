@@ -10,6 +10,8 @@ const OVERHEAD: f64 = 0.02;
 const TRUSTED: (f64, f64) = (0.7, 0.98);
 /// Fully trusted levels may cost this many trials at the target between two such trials.
 const LONGEST_STREAK: f64 = 2.0;
+/// While a level's worth is in doubt, this many for each setting that was run both there and at the target.
+const STREAK_PER_PAIR: f64 = 0.5;
 /// A level that costs more than this share of the target is not worth a detour.
 const DEAREST: f64 = 0.9;
 /// Which levels are feasible is judged on this many settings.
@@ -31,6 +33,8 @@ pub(super) struct Rung<'a> {
     pub share: f64,
     /// Its correlation with the target, as the models have it.
     pub kinship: f64,
+    /// What it may cost between two trials at the target, if the models trust it fully.
+    leash: f64,
 }
 
 /// Settings at a cheaper level that may be suggested.
@@ -63,10 +67,13 @@ impl<'a> Ladder<'a> {
             let processes = models.filter_map(|model| model.surrogate.process());
             let kinship =
                 processes.map(|process| process.kernel().correlation(features.row(0), features.row(1)));
-            let is_useless =
-                batch.relations.iter().any(|relation| relation.level == level && relation.is_useless);
+            let relation = batch.relations.iter().find(|relation| relation.level == level);
+            let is_useless = relation.is_some_and(|relation| relation.is_useless);
+            let unproven = relation.filter(|relation| relation.is_open);
+            let leash =
+                unproven.map_or(LONGEST_STREAK, |own| LONGEST_STREAK.min(STREAK_PER_PAIR * own.pairs as f64));
             let kinship = if is_useless { 0.0 } else { kinship.fold(1.0, f64::min) };
-            Some(Rung { level, share: share(batch.cost(&point), batch.cost(probe)), kinship })
+            Some(Rung { level, share: share(batch.cost(&point), batch.cost(probe)), kinship, leash })
         };
         let mut rungs: Vec<Rung> =
             study.tariff().levels.iter().filter_map(rung).filter(|rung| rung.share < DEAREST).collect();
@@ -97,7 +104,7 @@ impl<'a> Ladder<'a> {
     pub fn allows(&self, rung: &Rung) -> bool {
         let trust = ((rung.kinship - TRUSTED.0) / (TRUSTED.1 - TRUSTED.0)).clamp(0.0, 1.0);
         let streak: f64 = self.climbs.iter().rev().map_while(|climb| *climb).sum();
-        trust > 0.0 && streak < LONGEST_STREAK * trust * trust
+        streak < rung.leash * trust * trust
     }
 
     /// The settings at `level`, if that can be suggested and leaves enough to confirm them at the target.

@@ -151,6 +151,9 @@ fn raised(stays: impl Iterator<Item = bool>, ratio: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use asktell_model::{Data, Feature, Hyperparameters, Settings};
+    use rand::SeedableRng;
+
     use super::*;
 
     #[test]
@@ -159,6 +162,38 @@ mod tests {
         assert_eq!(tightest_bound(&[target], 2.0, 0.5), (0, 2.0));
         assert_eq!(tightest_bound(&[cheap, target], 2.0, 0.5), (0, 0.72));
         assert_eq!(tightest_bound(&[cheap, target], 2.0, 5.0), (1, 2.0));
+    }
+
+    #[test]
+    fn with_a_valid_gap_the_bound_covers_the_target_on_sampled_problems() {
+        let line = |count: u32| {
+            Features::from_rows(1, (0..count).map(|step| [f64::from(step) / f64::from(count - 1)]))
+        };
+        let mut data = Data::new(1);
+        data.push(&[0.5], 0.0, 0.0);
+        let settings = Settings { features: vec![Feature::Number], ..Settings::default() };
+        let prior =
+            Gp::prior(Hyperparameters::default().model(&settings, &data, None).0.kernel().clone(), 1e-8, 1);
+        let misses = |gap: f64| {
+            let problem = |seed| {
+                let mut path = prior.path(&mut Rng::seed_from_u64(seed));
+                let mut truth = |points: &Features, bias: f64| -> Vec<f64> {
+                    points.rows().map(|x| path.value(x) + bias * (9.0 * x[0]).sin()).collect()
+                };
+                let [cheap, target] = [(12, 0.0), (3, 0.3)].map(|(count, bias)| {
+                    let values = truth(&line(count), bias);
+                    prior.observing(&line(count), &values, &vec![1e-8; values.len()]).predict(&line(50))
+                });
+                let beliefs = cheap.into_iter().zip(target).zip(truth(&line(50), 0.3));
+                beliefs
+                    .filter(|((cheap, target), truth)| {
+                        tightest_bound(&[*cheap, *target], 3.0, gap).1 < *truth
+                    })
+                    .count()
+            };
+            (0..20).map(problem).sum::<usize>()
+        };
+        assert!(misses(0.3) <= 10 && misses(0.0) > 200, "{} and {} of 1000", misses(0.3), misses(0.0));
     }
 
     #[test]

@@ -3,23 +3,23 @@
 
 use super::ladder::{Ladder, Rung};
 use crate::history::Record;
+use crate::policy::design::design_size;
 use crate::policy::{Batch, Choice};
-use crate::space::{Point, Rng};
+use crate::space::Rng;
 
-/// The cheap design has two points per parameter and two more, within these limits...
-const DESIGN_SIZES: (f64, f64) = (3.0, 24.0);
-/// ...unless that would cost more than this many trials at the target.
-const DESIGN_COST: f64 = 1.5;
+/// The cheap design is at least as large as the usual one. It grows to two points per parameter and two more, as far
+/// as the cost of this many trials at the target allows.
+const DESIGN_COST: f64 = 0.6;
 /// This many of its points are repeated at the target.
 const PROMOTED: usize = 2;
-/// Each of those lies this share further down the ranking of the results.
+/// The second lies at least this share of the way down the ranking of the results.
 const CONTRAST: f64 = 0.4;
 
 impl Batch<'_> {
     pub(super) fn fidelity_opening(&self, ladder: &Ladder, rng: &mut Rng) -> Option<Choice> {
         let rung = self.opening_rung(ladder, rng)?;
-        let wanted = (2.0 + 2.0 * ladder.target.dimension() as f64).min(DESIGN_COST / rung.share);
-        let wanted = wanted.clamp(DESIGN_SIZES.0, DESIGN_SIZES.1) as usize;
+        let affordable = (DESIGN_COST / rung.share) as usize;
+        let wanted = affordable.min(2 + 2 * ladder.target.dimension()).max(design_size(ladder.target));
         if ladder.climbs.len() < wanted {
             let (settings, reason) = self.design_step(
                 ladder.target,
@@ -32,22 +32,22 @@ impl Batch<'_> {
             }
         }
         let pairs = ladder.at_target();
-        if pairs >= PROMOTED {
+        if pairs >= PROMOTED && !(ladder.is_spurned() && self.design_reason(ladder.target).is_some()) {
             return self.twin(ladder, rung);
         }
         let space = self.optimizer.study.space();
-        let mut results: Vec<(f64, &Point)> = (self.optimizer.history.results())
-            .filter_map(|record| Some((self.first_gain(record)?, &record.point)))
+        let mut results: Vec<(f64, &Record)> = (self.optimizer.history.results())
+            .filter_map(|record| Some((self.first_gain(record)?, record)))
             .collect();
         results.sort_by(|a, b| b.0.total_cmp(&a.0));
-        // The best result comes first, then poorer ones, for only a contrast can show a likeness.
-        let skipped = (results.len() as f64 * CONTRAST * pairs as f64) as usize;
-        let tried = results
-            .iter()
-            .skip(skipped.min(results.len().saturating_sub(1)))
-            .map(|(_, point)| *point)
-            .chain(&self.pending);
-        let point = tried
+        // The best result comes first, then a poorer one, for only a contrast can show a likeness. But for the best,
+        // they go in the design's order: if the level proves useless, the target gets the design that it would have had.
+        if pairs > 0 {
+            let skipped = if pairs < PROMOTED { (results.len() as f64 * CONTRAST) as usize } else { 0 };
+            results.drain(..skipped);
+            results.sort_by_key(|(_, record)| record.number);
+        }
+        let point = (results.iter().map(|(_, record)| &record.point).chain(&self.pending))
             .map(|point| space.target().of(point))
             .find(|point| ladder.target.contains(point) && !self.is_taken(point))?;
         Some(self.at_level(point, "Settings tried at a cheaper level, to learn how the levels relate."))

@@ -1,29 +1,48 @@
 //! The settings and the level that are worth most for their cost.
 
+use asktell_api::StrategyType;
+
 use super::ladder::{Ladder, Offer};
 use crate::criteria::{Situation, Worth, within_limits};
+use crate::policy::spacing::Spacing;
 use crate::policy::{Batch, Choice};
 use crate::search::{Score, maximize};
-use crate::space::{Point, Rng};
+use crate::space::{Level, Point, Rng};
 
 /// Levels are compared at the best settings for the target and at this many points around them.
 const PROBES: usize = 6;
+/// By default a trial at the target must be worth this many nats more than a cheap one. Most of its worth is a gain that
+/// cheap trials have already found, and that will keep.
+const PATIENCE: f64 = 1.0;
 
 impl Batch<'_> {
     /// One search at the target, and one at the cheaper level that looks best near what that found.
     pub(super) fn per_cost_step(&mut self, ladder: &Ladder, rng: &mut Rng) -> Option<Choice> {
-        let models = self.expectant_models()?;
+        let models = self.believed_models(rng)?;
         let situation = self.situation(ladder.target, &models, rng)?;
         let (study, worth) = (situation.study, Worth::new(&situation, rng)?);
-        let limited = |score| {
+        let is_default = study.strategy() == StrategyType::Auto;
+        // With the leader's value taken as known, doubt about a bias that all settings share counts for nothing.
+        let leader = situation.leaders.first().filter(|_| is_default).map(|leader| &leader.point);
+        let pinned = models.expecting(&study.space().features(leader));
+        let situation = Situation { models: &pinned, ..situation };
+        let limited = |score, level: &Level| {
             let mut factors = within_limits(study, &models);
             factors.push(score);
-            self.walled(factors)
+            let (mut terms, space) = (self.walled(factors), study.space());
+            if ladder.target.listing().is_none() {
+                let rivals = space.features(self.recent_pending().iter().filter(|point| level.holds(point)));
+                terms.push(Box::new(Spacing(space.target().rows(&rivals))));
+            }
+            terms
         };
-        let mut score = limited(worth.target_score(&situation));
+        let mut score = limited(worth.target_score(&situation), study.space().target());
         let settings =
             maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
-        let to_beat = score.values(&study.space().features([&settings]))[0];
+        let features = study.space().features([&settings]);
+        let to_beat = worth.target_score(&situation).values(&features)[0]
+            + within_limits(study, &models).values(&features)[0]
+            - if is_default { PATIENCE } else { 0.0 };
 
         let mut probes = vec![settings.clone()];
         probes.extend(
@@ -32,7 +51,7 @@ impl Batch<'_> {
             }),
         );
         let cheaper = self.best_offer(&situation, &worth, ladder, &probes).and_then(|(_, first)| {
-            let mut score = limited(worth.level_score(situation.process()?, first.level));
+            let mut score = limited(worth.level_score(situation.process()?, first.level), first.level);
             let starts = [vec![settings.clone()], situation.starts()].concat();
             let is_closed = |point: &Point| ladder.offer(self, first.level, point).is_none();
             let found = maximize(&mut score, ladder.target, &starts, &is_closed, rng)?;
