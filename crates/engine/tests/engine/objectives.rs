@@ -207,7 +207,7 @@ fn without_a_warp_intervals_are_symmetric() {
         let mut lab = Lab::new(json!({"model": model}));
         lab.scatter(12, |a, b| json!((8.0 * a + (9.0 * b).sin()).exp()));
         // A suggestion's interval is that of one fit, where `predict` covers a mixture of several.
-        let suggestion = lab.try_ask(json!({"fixed": {"a": 0.5, "b": 0.5}})).unwrap().trials.remove(0);
+        let suggestion = lab.try_ask(json!({"fixed": {"a": 0.71, "b": 0.37}})).unwrap().trials.remove(0);
         let predicted = &suggestion.predicted.unwrap()["y"];
         (predicted.high + predicted.low - 2.0 * predicted.mean).abs() / predicted.sd
     };
