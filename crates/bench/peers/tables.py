@@ -70,6 +70,15 @@ def measure(url: str, pid: int, rows: int) -> None:
     assert trials.count(b"\n") == rows + 1
     call("restore", f"/{name}-copy/import", call("export", f"/{name}/export"))
 
+    pool = f"pool-{rows}"
+    call("create", "", json.dumps(study | {"name": pool}).encode())
+    lines = sheets[0].splitlines()
+    settings = b"\n".join(line.rpartition(b",")[0] for line in lines)
+    call("upload as candidates", f"/{pool}/candidates", settings)
+    call("100 results", f"/{pool}/results", b"\n".join(lines[:101]))
+    for label in ["first ask", "second ask"]:
+        assert b'"predicted"' in call(label, f"/{pool}/ask", b"{}")
+
 
 def number_or_text(cell: str) -> float | str:
     try:
