@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use asktell_testkit::program;
+use serde_json::json;
 
 use super::import;
 use crate::harness::{Database, Server, plane};
@@ -19,7 +20,16 @@ values = ["s"]
 values = [1, 13]
 
 [[operations]]
+include-path = "/v1/studies/{name}/region"
+parameters = { "path.name" = "region" }
+
+[[operations]]
+include-path = "/v1/studies/{name}/posterior"
+parameters = { "path.name" = "posterior" }
+
+[[operations]]
 exclude-method = "DELETE"
+exclude-path-regex = "region|posterior"
 [operations.parameters]
 "path.name" = { dictionary = "studies", probability = 0.9 }
 "path.id" = { dictionary = "trials", probability = 0.9 }
@@ -31,13 +41,24 @@ async fn fuzz(database: Database, arguments: &[&str]) {
     let server = Server::start(&database).await;
     server.post("/v1/studies", plane("s", "auto")).await.expect(201);
     import(&server, "s", 12).await;
-    server.post("/v1/studies/s/ask", serde_json::json!({})).await.expect(200);
+    server.post("/v1/studies/s/ask", json!({})).await.expect(200);
+    for (name, outcome) in [
+        ("region", json!({"name": "loss", "goal": "threshold", "value": 0})),
+        ("posterior", json!({"name": "loss", "goal": "log_likelihood"})),
+    ] {
+        let mut definition = plane(name, "auto");
+        definition["outcomes"] = json!([outcome]);
+        server.post("/v1/studies", definition).await.expect(201);
+        import(&server, name, 12).await;
+    }
     fs::write(database.folder().join("schemathesis.toml"), SETTINGS).unwrap();
     let mut run = Command::new(schemathesis);
     run.args(["run", &format!("{}/openapi.json", server.url), "--checks", CHECKS, "--seed=1", "--no-color"]);
     let run =
         run.args(arguments).current_dir(database.folder()).env("NO_PROXY", "127.0.0.1").output().unwrap();
     println!("{}", String::from_utf8_lossy(&[run.stdout, run.stderr].concat()));
+    let metrics = server.get("/metrics").await.text;
+    metrics.lines().filter(|line| line.contains(r#"status="20"#)).for_each(|line| println!("{line}"));
     assert!(run.status.success());
     assert!(!server.log().contains("panicked"), "{}", server.log());
 }

@@ -12,7 +12,6 @@ use crate::harness::{Http, Reply, Server, plane};
 
 const SMALL_STUDIES: usize = 1000;
 const LARGE_RESULTS: usize = 20_000;
-const MINUTES: usize = 10;
 /// The large study rests for the first half of each period, so that both halves see the same machine.
 const PERIOD: Duration = Duration::from_secs(10);
 const TELL_EVERY: Duration = Duration::from_millis(50);
@@ -69,22 +68,20 @@ async fn long_soak() {
     run_trial(&server, "large").await;
 
     let (mut idle, mut busy, mut memory, mut told, mut fits) = (vec![], vec![], vec![], 0, 0);
+    let seconds = std::env::var("SOAK_SECONDS").map_or(600, |text| text.parse().expect("a whole number"));
     let started = Instant::now();
-    for minute in 1..=MINUTES {
-        let mut samples = Vec::new();
-        while started.elapsed().as_secs() < 60 * minute as u64 {
-            // Lets a fit that was prefetched for the large study end.
-            sleep(PERIOD / 10).await;
-            idle.extend(tell_for(&server, PERIOD / 2, &mut told).await);
-            let (times, count) =
-                tokio::join!(tell_for(&server, PERIOD / 2, &mut told), refit_for(&server, PERIOD / 2));
-            busy.extend(times);
-            fits += count;
-            samples.push(resident_megabytes(&server));
-        }
-        memory.push(quantile(&samples, 0.5));
-        println!("minute {minute}: {:.0} MB, {told} tells, {fits} refits", memory[minute - 1]);
+    while started.elapsed().as_secs() < seconds {
+        // Lets a fit that was prefetched for the large study end.
+        sleep(PERIOD / 10).await;
+        idle.extend(tell_for(&server, PERIOD / 2, &mut told).await);
+        let (times, count) =
+            tokio::join!(tell_for(&server, PERIOD / 2, &mut told), refit_for(&server, PERIOD / 2));
+        busy.extend(times);
+        fits += count;
+        memory.push(resident_megabytes(&server));
     }
+    let memory: Vec<_> = memory.chunks(memory.len().div_ceil(10)).map(|tenth| quantile(tenth, 0.5)).collect();
+    println!("{told} tells and {fits} refits; megabytes from start to end: {memory:.0?}");
     for (name, times) in [("idle", &idle), ("refitting", &busy)] {
         let [median, high, longest] = [0.5, 0.99, 1.0].map(|share| quantile(times, share));
         println!(
@@ -94,5 +91,5 @@ async fn long_soak() {
     }
     assert!(quantile(&busy, 0.99) <= 3.0 * quantile(&idle, 0.99));
     // The new results are cached too, so a little growth is due.
-    assert!(memory[MINUTES - 1] <= 1.15 * memory[1], "{memory:?}");
+    assert!(memory[memory.len() - 1] <= 1.15 * memory[1], "{memory:?}");
 }
