@@ -13,6 +13,9 @@ use serde_json::json;
 use crate::measure::mean;
 use crate::{Campaign, Instance, Problem, Schedule};
 
+/// The names of the problems with normal noise.
+pub const NOISY: &str =
+    "noisy-branin-2,noisy-trid-4,noisy-twin-peaks-4,noisy-dome-5,noisy-partial-sums-5,noisy-hartmann-6";
 const PROBES: usize = 200;
 /// A probe near the best trial goes this share of the way to a random point.
 const NEAR: f64 = 0.2;

@@ -11,6 +11,7 @@ use asktell_api::{Prediction, Predictions};
 use asktell_model::{Data, Features, Hyperparameters, Normal, normal};
 
 use crate::models::Model;
+use crate::outcome::Outcome;
 use crate::training::{MOST_MODELLED, squared_distance};
 use crate::{Fit, Optimizer};
 
@@ -22,18 +23,25 @@ const BISECTIONS: usize = 16;
 const CROWDED: (f64, f64) = (0.02, 1e-3);
 const SMALLEST_CROWD: usize = 2;
 
-/// The other models of one outcome.
+/// The models of one set of results.
 struct Panel {
-    /// Takes the place of the best fit, except among `crowd`.
+    /// Takes the place of the best fit.
     replacement: Option<Model>,
-    /// The results that none of these models has seen.
-    crowd: Features,
     rivals: Vec<Model>,
 }
 
-type Cell = Arc<OnceLock<Option<Panel>>>;
+/// The other models of one outcome. A panel is missing if it would have too many results.
+struct Panels {
+    crowd: Features,
+    /// Of all the results. It predicts among the crowd.
+    near: Option<Panel>,
+    /// Of the results outside the crowd. It predicts everywhere else.
+    far: Option<Panel>,
+}
 
-/// The panel of each outcome, by the key of its fit. They last until the next result.
+type Cell = Arc<OnceLock<Option<Panels>>>;
+
+/// The panels of each outcome, by the key of its fit. They last until the next result.
 #[derive(Clone, Default)]
 pub(crate) struct Rivals(Arc<Mutex<HashMap<(u64, usize), Cell>>>);
 
@@ -60,28 +68,22 @@ impl Optimizer {
             cells.retain(|(key, _), _| *key == fit.key());
             cells.entry((fit.key(), outcome)).or_default().clone()
         };
-        let Some(Panel { replacement, crowd, rivals }) = cell.get_or_init(|| self.convene(fit, outcome))
-        else {
+        let Some(Panels { crowd, near, far }) = cell.get_or_init(|| self.convene(fit, outcome)) else {
             return;
         };
-        let replacement = replacement.as_ref().map(|model| (model, model.surrogate.predict(points)));
-        let beliefs: Vec<Vec<Normal>> = rivals.iter().map(|rival| rival.surrogate.predict(points)).collect();
-        for (index, prediction) in predictions.enumerate() {
-            if crowd.rows().any(|result| are_close(result, points.row(index))) {
-                continue;
+        let is_crowded = |index: usize| crowd.rows().any(|result| are_close(result, points.row(index)));
+        let (among, apart): (Vec<_>, Vec<_>) =
+            predictions.enumerate().partition(|(index, _)| is_crowded(*index));
+        for (panel, share) in [(near, among), (far, apart)] {
+            if let Some(panel) = panel.as_ref().filter(|_| !share.is_empty()) {
+                let points = points.select(share.iter().map(|(index, _)| *index));
+                panel.revise(&self.study.outcomes()[outcome], &points, share.into_iter().map(|(_, own)| own));
             }
-            if let Some((model, beliefs)) = &replacement {
-                *prediction = model.prediction_of(&self.study.outcomes()[outcome], beliefs[index]);
-            }
-            widen(
-                prediction,
-                &rivals.iter().zip(&beliefs).map(|(rival, own)| (rival, own[index])).collect::<Vec<_>>(),
-            );
         }
     }
 
     /// `None` unless the outcome's model is a plain process of its few results.
-    fn convene(&self, fit: &Fit, outcome: usize) -> Option<Panel> {
+    fn convene(&self, fit: &Fit, outcome: usize) -> Option<Panels> {
         let model =
             self.models(fit).outcomes.swap_remove(outcome).filter(|model| model.results <= MOST_MODELLED)?;
         let (settings, results) = (self.settings(outcome), self.history.results().len());
@@ -93,28 +95,46 @@ impl Optimizer {
             return None;
         }
         let (spread, crowd) = uncrowded(&all);
-        let data = Some(all.select(spread)).filter(|data| data.len() <= MOST_HEDGED)?;
-        let rng = &mut self.study.rng("rivals", results as u64);
-        let peak = match crowd.is_empty() {
-            true => fit
-                .hyperparameters
-                .get(outcome)
-                .cloned()
-                .flatten()
-                .or_else(|| self.refit(outcome, results, None))?,
-            false => Hyperparameters::default().refit(&settings, &data, rng),
+        let panel = |data: &Data| {
+            (data.len() <= MOST_HEDGED).then_some(())?;
+            let (rng, is_whole) = (&mut self.study.rng("rivals", results as u64), data.len() == all.len());
+            let fitted = fit.hyperparameters.get(outcome).cloned().flatten();
+            let peak = match is_whole {
+                true => fitted.or_else(|| self.refit(outcome, results, None))?,
+                false => Hyperparameters::default().refit(&settings, data, rng),
+            };
+            let parabola = peak.better_parabola(&settings, data);
+            let (is_new, peak) = (parabola.is_some() || !is_whole, parabola.unwrap_or(peak));
+            let built = |fitted: &Hyperparameters| {
+                let (process, warp) = fitted.model(&settings, data, None);
+                Model { surrogate: Arc::new(process), warp, ..model.clone() }
+            };
+            let rivals = peak.rivals(&settings, data, DRAWS, rng).iter().map(built).collect();
+            Some(Panel { replacement: is_new.then(|| built(&peak)), rivals })
         };
-        let parabola = peak.better_parabola(&settings, &data);
-        let (is_new, peak) = (parabola.is_some() || !crowd.is_empty(), parabola.unwrap_or(peak));
-        let built = |fitted: &Hyperparameters| {
-            let (process, warp) = fitted.model(&settings, &data, None);
-            Model { surrogate: Arc::new(process), warp, ..model.clone() }
-        };
-        Some(Panel {
-            replacement: is_new.then(|| built(&peak)),
-            crowd: all.inputs.select(crowd),
-            rivals: peak.rivals(&settings, &data, DRAWS, rng).iter().map(built).collect(),
-        })
+        let near = (!crowd.is_empty()).then(|| panel(&all)).flatten();
+        Some(Panels { near, far: panel(&all.select(spread)), crowd: all.inputs.select(crowd) })
+    }
+}
+
+impl Panel {
+    fn revise<'a>(
+        &self,
+        outcome: &Outcome,
+        points: &Features,
+        predictions: impl Iterator<Item = &'a mut Prediction>,
+    ) {
+        let replacement = self.replacement.as_ref().map(|model| (model, model.surrogate.predict(points)));
+        let beliefs: Vec<Vec<Normal>> =
+            self.rivals.iter().map(|rival| rival.surrogate.predict(points)).collect();
+        for (index, prediction) in predictions.enumerate() {
+            if let Some((model, beliefs)) = &replacement {
+                *prediction = model.prediction_of(outcome, beliefs[index]);
+            }
+            let mixture: Vec<_> =
+                self.rivals.iter().zip(&beliefs).map(|(rival, own)| (rival, own[index])).collect();
+            widen(prediction, &mixture);
+        }
     }
 }
 

@@ -29,7 +29,7 @@ export function axis(column, more = {}) {
     showgrid: false,
   };
   return {
-    title: { text: plain(column.label, 44), standoff: 8, font: { size: 12, color: colour("text") } },
+    title: { text: plain(column.label, 44), standoff: 14, font: { size: 12, color: colour("text") } },
     type: column.log ? "log" : "linear",
     ...(column.log && { dtick: decades(column) > 2 ? undefined : "D2", minorloglabels: "complete" }),
     automargin: true,

@@ -1,13 +1,11 @@
 use anyhow::Result;
 use asktell_api::FindingType;
 use asktell_bench::Problem;
-use asktell_bench::diagnostics::{Design, Subject, bowl};
+use asktell_bench::diagnostics::{Design, NOISY, Subject, bowl};
 use asktell_bench::measure::{mean, median};
 
 use crate::runs::Runs;
 
-const NOISY: &str =
-    "noisy-branin-2,noisy-trid-4,noisy-twin-peaks-4,noisy-dome-5,noisy-partial-sums-5,noisy-hartmann-6";
 const DESIGNS: [Design; 2] = [Design::Optimized, Design::Random];
 const HIDDEN: &str = "hartmann-6-in-20";
 
