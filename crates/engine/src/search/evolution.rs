@@ -10,13 +10,13 @@ use super::{CLIMBING, POLISHING};
 use crate::space::{Point, Rng};
 
 /// The first generation: new chains, the best results, and mutants of those.
-const CHAINS: usize = 10;
+const CHAINS: usize = 2;
 const STARTS: usize = 8;
 const FIRST_MUTANTS: usize = 50;
 const MUTANTS: usize = 25;
 /// Generations end after so many points, or once the [`price`] of those scored passes the second number. That
-/// allows all of them for networks of eight nodes, and sixty for those of forty.
-const MOST_SCORED: usize = 300;
+/// allows all of them for networks of eighteen nodes, and only the first generation for those of forty.
+const MOST_SCORED: usize = 200;
 const BUDGET: usize = 120_000;
 const FINALISTS: usize = 3;
 const STRIDE: f64 = 0.1;
@@ -29,9 +29,10 @@ fn price(point: &Point) -> usize {
 /// Leaves the winner in the climber.
 pub(super) fn evolve(climber: &mut Climber, starts: &[Point], rng: &mut Rng) {
     let (region, starts) = (climber.region, &starts[..starts.len().min(STARTS)]);
-    let mut brood: Vec<Point> = (0..CHAINS).map(|_| region.sample(rng)).collect();
+    let chains = if starts.is_empty() { FIRST_MUTANTS } else { CHAINS };
+    let mut brood: Vec<Point> = (0..chains).map(|_| region.sample(rng)).collect();
     brood.extend(starts.iter().filter(|start| region.contains(start)).cloned());
-    if let Ok(ranks) = WeightedIndex::new((1..=starts.len()).map(|rank| (rank as f64).recip())) {
+    if let Ok(ranks) = WeightedIndex::new((1..=starts.len()).map(|rank| (rank as f64).powi(-2))) {
         brood.extend((0..FIRST_MUTANTS).filter_map(|_| region.offspring(&starts[ranks.sample(rng)], rng)));
     }
     let (mut seen, mut population, mut spent) = (HashSet::new(), Vec::new(), 0);

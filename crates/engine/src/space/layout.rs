@@ -4,9 +4,14 @@ use asktell_model::Embedding;
 
 use super::axis::NEUTRAL;
 
-/// Coordinates keep their proportions, except that none is wider than the unit interval. This share of the
-/// widest one's range, or more, fills it.
-const FILLING: f64 = 0.5;
+/// Of the dissimilarities.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Precision {
+    /// Every coordinate fills the unit interval.
+    Exact,
+    /// Narrow coordinates are mostly noise. Those below half of the widest one's range keep their proportions.
+    Estimated,
+}
 
 #[derive(Debug)]
 pub(super) struct Layout {
@@ -17,7 +22,7 @@ pub(super) struct Layout {
 
 impl Layout {
     /// Up to `most` coordinates that hold the `population`. Each row has the dissimilarities to the landmarks.
-    pub fn new(landmarks: &[Vec<f64>], population: &[Vec<f64>], most: usize) -> Self {
+    pub fn new(landmarks: &[Vec<f64>], population: &[Vec<f64>], most: usize, precision: Precision) -> Self {
         let embedding = Embedding::new(landmarks, most);
         let places: Vec<Vec<f64>> = population.iter().map(|row| embedding.place(row)).collect();
         let range = |column: usize| {
@@ -27,7 +32,9 @@ impl Layout {
         };
         let mut ranges: Vec<(f64, f64)> = (0..places[0].len()).map(range).collect();
         let widest = ranges.iter().fold(0.0, |widest, (_, width)| width.max(widest));
-        ranges.iter_mut().for_each(|(_, width)| *width = width.max(FILLING * widest));
+        if precision == Precision::Estimated {
+            ranges.iter_mut().for_each(|(_, width)| *width = width.max(widest / 2.0));
+        }
         Self { embedding, ranges }
     }
 

@@ -155,12 +155,18 @@ impl<'a> Region<'a> {
         self.settle(self.draft(point, rng), usize::MAX, rng)
     }
 
-    /// Up to `most` points that are not taken. It searches the whole region, so none means that none is left.
+    /// Up to `most` points that are not taken. It searches the whole region, so none means that none is left;
+    /// among architectures, that a long random walk has met none.
     pub fn untried(&self, taken: &dyn Fn(&Point) -> bool, most: usize, rng: &mut Rng) -> Vec<Point> {
         if let Some(listing) = &self.shape.listing {
             let open: Vec<&Point> = listing.points().iter().filter(|point| !taken(point)).collect();
             let chosen = rand::seq::index::sample(rng, open.len(), most.min(open.len()));
             return chosen.into_iter().map(|index| open[index].clone()).collect();
+        }
+        // The solver knows only one network, so the others must be sought by mutation.
+        let mutants: Vec<Point> = self.ramble(rng).filter(|point| !taken(point)).take(most).collect();
+        if !mutants.is_empty() {
+            return mutants;
         }
         let mut solver = self.solver(rng);
         solver.fuel = UNTRIED_FUEL;

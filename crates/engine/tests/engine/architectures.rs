@@ -99,11 +99,11 @@ fn a_conditional_architecture_is_searched_and_can_be_imposed() {
 }
 
 #[test]
-fn a_tiny_family_is_used_up() {
-    let tiny =
-        net(json!({"labels": ["relu"], "max_layers": 1, "max_edges": 3, "min_units": 8, "max_units": 10}));
+fn a_tiny_family_is_used_up_to_its_last_branch() {
+    // One layer, with or without a skip; two side by side, likewise; two in a row, with any of three skips.
+    let tiny = net(json!({"labels": ["relu"], "max_layers": 2, "max_units": 8}));
     let mut lab = Lab::new(json!({"parameters": [tiny]}));
-    lab.run(3, |params| json!(graph(params).nodes[1].units));
+    lab.run(2 + 2 + 8, |params| json!(loss(params)));
     assert_eq!(lab.try_ask(json!({})).unwrap().status, asktell_api::AskStatus::Exhausted);
 }
 

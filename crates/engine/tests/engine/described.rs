@@ -109,10 +109,11 @@ fn untried_graphs_are_predicted_from_their_labels() {
     for index in (0..32u32).filter(|index| index % 3 != 1) {
         lab.add(json!({"item": index}), json!(index.count_ones()));
     }
-    for index in (1..32u32).step_by(3) {
-        let predicted = lab.predict_at(json!({"item": index})).mean;
-        assert!((predicted - f64::from(index.count_ones())).abs() < 0.5, "{index}: {predicted}");
-    }
+    let miss =
+        |index: u32| (lab.predict_at(json!({"item": index})).mean - f64::from(index.count_ones())).abs();
+    let mean = (1..32).step_by(3).map(miss).sum::<f64>() / 11.0;
+    // Guessing the average misses by 1.
+    assert!(mean < 0.3, "{mean}");
 }
 
 #[test]

@@ -8,8 +8,6 @@ use crate::lanes::{Block, WIDTH, load, padded, splat, vectorized};
 
 /// What leaving a unit unmatched on both sides costs. A dearer match is never made.
 const UNMATCHED: f64 = 2.0;
-/// The weights of position against labels over which the published kernel sums.
-const STRUCTURE_WEIGHTS: [f64; 4] = [0.1, 0.25, 0.61, 1.5];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Layer {
@@ -79,8 +77,9 @@ impl Profile {
         self.masses.len()
     }
 
-    pub fn bytes(&self) -> usize {
-        8 * (self.lengths.len() + 2) * (padded(self.layers()) + 3)
+    /// The same graph with every mass one.
+    pub fn evened(&self) -> Self {
+        Self { masses: vec![1.0; self.layers()], ..self.clone() }
     }
 }
 
@@ -106,10 +105,9 @@ impl<'a> Otmann<'a> {
         weights.map(|weight| (a.mass() + b.mass() + self.solve(weight)).max(0.0))
     }
 
-    /// The distance over the sum of both masses, averaged over the published weights. From 0 to 1.
-    pub fn normalized(&mut self, a: &Profile, b: &Profile) -> f64 {
-        let sum: f64 = self.distances(a, b, STRUCTURE_WEIGHTS).iter().sum();
-        sum / (STRUCTURE_WEIGHTS.len() as f64 * (a.mass() + b.mass()))
+    /// The distance over the sum of both masses, averaged over the weights. From 0 to 1.
+    pub fn normalized<const N: usize>(&mut self, a: &Profile, b: &Profile, weights: [f64; N]) -> f64 {
+        self.distances(a, b, weights).iter().sum::<f64>() / (N as f64 * (a.mass() + b.mass()))
     }
 
     fn prepare(&mut self, a: &Profile, b: &Profile) {

@@ -9,11 +9,12 @@ use serde_json::json;
 
 use super::parts::card;
 
-const TYPES: [(&str, &str); 4] = [
+const TYPES: [(&str, &str); 5] = [
     ("float", "Number"),
     ("int", "Whole number"),
     ("ordinal", "Ordered list"),
     ("categorical", "Categories"),
+    ("architecture", "Neural network"),
 ];
 const GOALS: [(&str, &str); 7] = [
     ("maximize", "Maximize"),

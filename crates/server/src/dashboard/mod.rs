@@ -16,6 +16,7 @@ mod layout;
 mod list;
 mod maps;
 mod model;
+mod network;
 mod overview;
 mod parts;
 mod run;

@@ -1,9 +1,10 @@
 //! Pieces that several pages use.
 
-use asktell_api::{Finding, FindingLevel, Params, Trial};
+use asktell_api::{Finding, FindingLevel, Params, Trial, Value};
 use maud::{Markup, html};
 
 use super::format::{label, prose, short};
+use super::network;
 use super::study::Study;
 
 /// A chart for `assets/charts` to draw, by the name of its `kind`. `summary` stands in for it for screen readers.
@@ -51,7 +52,10 @@ pub(super) fn recipe(study: &Study, params: &Params) -> Markup {
                 @if let Some(value) = params.get(&parameter.name) {
                     div {
                         dt { (parameter.name) }
-                        dd { (value) @if let Some(unit) = &parameter.unit { " " span.muted { (unit) } } }
+                        dd {
+                            @if let Value::Graph(graph) = value { (network::drawing(graph)) } @else { (value) }
+                            @if let Some(unit) = &parameter.unit { " " span.muted { (unit) } }
+                        }
                     }
                 }
             }
@@ -74,7 +78,12 @@ pub(super) fn cells(study: &Study, trial: &Trial) -> Markup {
         @for parameter in study.parameters() {
             @let value = trial.params.get(&parameter.name);
             td.clipped title=[value] {
-                @if let Some(value) = value { (value.as_number().map_or_else(|| value.clone(), short)) }
+                @match value {
+                    Some(Value::Number(number)) => (short(*number)),
+                    Some(Value::Graph(graph)) => (network::summary(graph)),
+                    Some(other) => (other),
+                    None => {}
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use asktell_api::{Graph, NetworkFamily};
 use asktell_model::graphs::{self, Otmann, Profile};
 
-use super::blueprint::{Blueprint, Wiring};
+use super::blueprint::{Blueprint, Layer, Wiring};
 use super::label::{COSTS, Kind};
 use crate::digest;
 
@@ -16,6 +16,11 @@ const REFINEMENTS: usize = 2;
 /// least the second number.
 const END_MASS: (f64, f64) = (0.1, 100.0);
 const DENSE_DISCOUNT: f64 = 0.1;
+/// Two of the four published weights of position against labels.
+const STRUCTURE_WEIGHTS: [f64; 2] = [0.1, 0.61];
+/// The published masses hide narrow layers, however much they shape a network. This share of a distance is
+/// therefore measured with all masses equal.
+const EVEN_SHARE: f64 = 0.7;
 
 /// Networks are equal if they differ only in the numbering of their nodes.
 #[derive(Debug)]
@@ -24,7 +29,8 @@ pub struct Network {
     pub(super) wiring: Wiring,
     pub(crate) fingerprint: u64,
     family: NetworkFamily,
-    profile: OnceLock<Profile>,
+    /// With the published masses, and with equal ones.
+    profiles: OnceLock<[Profile; 2]>,
     /// From the landmarks that it was last compared with, by their fingerprints. A trial's network lives as long
     /// as the trial and a mutant for one search, so this cache needs no eviction.
     distances: Mutex<HashMap<u64, f32>>,
@@ -45,7 +51,7 @@ impl Network {
             wiring,
             fingerprint,
             family,
-            profile: OnceLock::new(),
+            profiles: OnceLock::new(),
             distances: Mutex::default(),
         })
     }
@@ -60,22 +66,38 @@ impl Network {
 
     /// About how much memory it holds once it has been measured.
     pub(crate) fn bytes(&self) -> usize {
-        2500 + 500 * self.nodes()
+        3500 + 650 * self.nodes()
     }
 
     pub(super) fn profile(&self) -> &Profile {
-        self.profile.get_or_init(|| {
-            let weighed = |(layer, mass): (&super::blueprint::Layer, f64)| graphs::Layer {
+        &self.profiles()[0]
+    }
+
+    fn profiles(&self) -> &[Profile; 2] {
+        self.profiles.get_or_init(|| {
+            let weighed = |(layer, mass): (&Layer, f64)| graphs::Layer {
                 label: layer.label.0,
                 mass,
                 group: layer.label.place().map(|(_, group)| group),
             };
             let layers: Vec<_> = self.blueprint.layers.iter().zip(self.masses()).map(weighed).collect();
-            Profile::new(&layers, &self.wiring.dag, if self.family == NetworkFamily::Cnn { 3 } else { 2 })
+            let groups = if self.family == NetworkFamily::Cnn { 3 } else { 2 };
+            let profile = Profile::new(&layers, &self.wiring.dag, groups);
+            let even = profile.evened();
+            [profile, even]
         })
     }
 
-    /// The normalized OTMANN distance from each landmark.
+    /// The square of the normalized OTMANN distance, as in the second term of the published kernel. Unlike the
+    /// distance itself, it lets a model carry a trend on beyond the networks that were tried.
+    fn dissimilarity(&self, other: &Self, otmann: &mut Otmann) -> f64 {
+        let [sized, even] = [0, 1].map(|view| {
+            otmann.normalized(&self.profiles()[view], &other.profiles()[view], STRUCTURE_WEIGHTS)
+        });
+        (sized + EVEN_SHARE * (even - sized)).powi(2)
+    }
+
+    /// The dissimilarity to each landmark.
     pub(super) fn distances(&self, landmarks: &[Arc<Self>]) -> Vec<f64> {
         let mut known = self.distances.lock().unwrap_or_else(PoisonError::into_inner);
         let mut otmann = Otmann::new(&COSTS);
@@ -83,7 +105,7 @@ impl Network {
         let distance = |landmark: &Arc<Self>| match known.get(&landmark.fingerprint) {
             Some(distance) => *distance,
             None if self == &**landmark => 0.0,
-            None => otmann.normalized(self.profile(), landmark.profile()) as f32,
+            None => self.dissimilarity(landmark, &mut otmann) as f32,
         };
         let found: Vec<f32> = landmarks.iter().map(distance).collect();
         *known = landmarks.iter().map(|landmark| landmark.fingerprint).zip(found.iter().copied()).collect();

@@ -12,6 +12,7 @@ use crate::space::{Coordinate, Point, Region, Rng, Space};
 /// The chance that an offspring's ordinary parameters move, and the largest radius by which they do.
 const MOVE_CHANCE: f64 = 0.5;
 const WIDEST_MOVE: f64 = 0.4;
+const LONGEST_RAMBLE: usize = 2000;
 
 impl Space {
     /// Each with its place among the parameters.
@@ -46,6 +47,13 @@ impl Space {
 impl Region<'_> {
     pub(crate) fn has_free_architecture(&self) -> bool {
         self.space.architectures().any(|(index, _)| !self.is_fixed(index))
+    }
+
+    /// A long line of offspring, which is empty unless an architecture is free.
+    pub(in crate::space) fn ramble<'r>(&'r self, rng: &'r mut Rng) -> impl Iterator<Item = Point> + 'r {
+        let start = self.has_free_architecture().then(|| self.sample(rng));
+        let next = move |point: &Point| Some(self.offspring(point, rng).unwrap_or_else(|| self.sample(rng)));
+        std::iter::successors(start, next).take(LONGEST_RAMBLE)
     }
 
     /// A feasible point with one network mutated, and perhaps its ordinary parameters moved.

@@ -40,7 +40,7 @@ fn small_chains_have_their_known_distances() {
     let [narrow, wide, tanh] =
         [("relu", 16), ("relu", 32), ("tanh", 16)].map(|own| chain(NetworkFamily::Mlp, &[own]));
     assert_eq!(distance(&narrow, &wide, 0.61), 16.0);
-    assert_eq!(Otmann::new(&COSTS).normalized(narrow.profile(), wide.profile()), 16.0 / 648.0);
+    assert_eq!(Otmann::new(&COSTS).normalized(narrow.profile(), wide.profile(), [0.1]), 16.0 / 648.0);
     assert_eq!(distance(&narrow, &tanh, 0.0), 4.0);
 }
 

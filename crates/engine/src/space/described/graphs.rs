@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::{Survey, for_each_value};
 use crate::space::define::Faults;
 use crate::space::descriptors::Descriptors;
+use crate::space::layout::Precision;
 use crate::space::links::links;
 
 const MOST_NODES: usize = 128;
@@ -17,6 +18,8 @@ const MOST_LABELS: usize = 1000;
 const MASSES: std::ops::RangeInclusive<f64> = 1e-12..=1e12;
 /// Paths are also counted in the nodes of each of so many commonest labels.
 const MOST_GROUPS: usize = 12;
+/// The weights of position against labels over which the published kernel sums.
+const STRUCTURE_WEIGHTS: [f64; 4] = [0.1, 0.25, 0.61, 1.5];
 const COORDINATES: usize = 12;
 /// About how many pairs of nodes can be matched in three seconds.
 const BUDGET: usize = 20_000_000;
@@ -47,9 +50,10 @@ pub(in crate::space) fn describe(
 
     let pairs: usize = profiles.iter().map(|own| own.layers().pow(2)).sum();
     let mut otmann = Otmann::new(&costs);
-    let survey =
-        Survey::new(profiles.len(), BUDGET / pairs, |a, b| otmann.normalized(&profiles[a], &profiles[b]));
-    Some(survey.descriptors(COORDINATES))
+    let survey = Survey::new(profiles.len(), BUDGET / pairs, |a, b| {
+        otmann.normalized(&profiles[a], &profiles[b], STRUCTURE_WEIGHTS)
+    });
+    Some(survey.descriptors(COORDINATES, Precision::Exact))
 }
 
 /// A graph may have any number of sources and sinks, and parts that are not connected.

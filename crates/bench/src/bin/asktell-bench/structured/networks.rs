@@ -27,7 +27,7 @@ pub struct Networks {
         default_value = "nasbot,evolution,greedy,random-mutants,random-chains"
     )]
     methods: Vec<Method>,
-    #[arg(long, default_value = "60")]
+    #[arg(long, default_value = "40")]
     budget: usize,
     #[command(flatten)]
     runs: Runs,
