@@ -186,3 +186,21 @@ fn the_demo_finds_a_recipe() {
         "{text}"
     );
 }
+
+#[tokio::test]
+async fn a_password_in_the_servers_address_is_never_printed() {
+    let mut server = with_study().await;
+    let address = server.address().to_owned();
+    let check = |server: &Server, url: &str, arguments: &[&str], words: &str| {
+        let output = command(server, arguments).env("ASKTELL_SERVER", url).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.contains(words) && !said.contains("hunter2"), "{said}");
+    };
+    let url = format!("http://ada:hunter2@{address}");
+    check(&server, &url, &["create", "cells.toml"], &format!("ready at http://{address}/studies"));
+    check(&server, &url, &["list", "--help"], "ASKTELL_SERVER");
+    check(&server, &format!("ada:hunter2@{address}"), &["list"], "must be like http://");
+    check(&server, &format!("http://{address}/hunter2@{address}"), &["list"], "percent-encoded");
+    server.kill();
+    check(&server, &url, &["list"], "no answer from");
+}

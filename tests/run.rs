@@ -8,6 +8,7 @@ use std::time::Duration;
 use asktell_testkit::Process;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::cli::{check_fails, command, printed};
 use crate::harness::{Database, Server, plane};
@@ -167,13 +168,73 @@ async fn heartbeats_carry_steps_and_bring_back_the_order_to_stop() {
 }
 
 #[tokio::test]
-async fn an_interrupt_cancels_the_running_trials() {
+async fn an_interrupt_or_a_closed_terminal_cancels_the_running_trials() {
+    // Were the tests themselves to ignore it, so would the run.
+    let _caught = signal(SignalKind::hangup()).unwrap();
     let server = serve(&Database::sqlite(), 9).await;
-    let mut workers = start(run(&server, &["--workers", "2"], "echo $2 >> started; sleep 600"));
-    until(async || lines(&server, "started").len() == 2).await;
-    workers.signal(Signal::SIGINT);
-    assert!(!workers.wait().success());
-    assert_eq!(states(&server).await, ["cancelled"; 2]);
+    for (round, signal) in (1..).zip([Signal::SIGINT, Signal::SIGHUP, Signal::SIGQUIT]) {
+        let mut workers = start(run(&server, &["--workers", "2"], "echo $2 >> started; sleep 600"));
+        until(async || lines(&server, "started").len() == 2 * round).await;
+        workers.signal(signal);
+        assert!(!workers.wait().success());
+        assert_eq!(states(&server).await, vec!["cancelled"; 2 * round]);
+    }
+}
+
+#[tokio::test]
+async fn a_run_under_nohup_outlives_its_terminal() {
+    let server = serve(&Database::sqlite(), 2).await;
+    let script = "echo $2 >> started; until [ -e go ]; do sleep 0.02; done; echo 7";
+    let plain = run(&server, &["--server", &server.url], script);
+    let mut nohup = Command::new("nohup");
+    nohup.arg(plain.get_program()).args(plain.get_args()).current_dir(server.database.folder());
+    let mut workers = start(nohup);
+    until(async || lines(&server, "started").len() == 1).await;
+    workers.signal(Signal::SIGHUP);
+    touch(&server, "go");
+    assert!(workers.wait().success());
+    assert_eq!(states(&server).await, ["completed"; 2]);
+}
+
+#[tokio::test]
+async fn what_others_told_meanwhile_stands() {
+    let server = serve(&Database::sqlite(), 9).await;
+    let script = "echo $2 >> started; until [ -e go-$2 ]; do sleep 0.02; done; [ $2 = 2 ] && echo loss=2";
+    let mut workers = start(run(&server, &["--trials", "3", "--lease", "2"], script));
+    let mut told = Vec::new();
+    // The first program is stopped, the second has its result refused, and the third crashes.
+    for (id, result) in (1..).zip([
+        json!({"trial": 1, "state": "failed", "note": "pump blocked"}),
+        json!({"trial": 2, "state": "measuring", "outcomes": {"loss": 1}}),
+        json!({"trial": 3, "state": "measuring", "outcomes": {"loss": 1}}),
+    ]) {
+        until(async || lines(&server, "started").len() == id).await;
+        told.push(server.post("/v1/studies/s/tell", result).await.expect(200));
+        if id > 1 {
+            touch(&server, &format!("go-{id}"));
+        }
+    }
+    assert!(!workers.wait().success(), "a result was refused");
+    assert_eq!(server.trials("s").await, told);
+}
+
+#[tokio::test]
+async fn a_last_number_replaces_an_intermediate_value() {
+    let server = serve(&Database::sqlite(), 1).await;
+    printed(&mut run(&server, &[], r#"echo '{"step": 1, "loss": 0.6}'; echo 0.42"#));
+    assert_eq!(server.trials("s").await[0]["outcomes"]["loss"], 0.42);
+}
+
+#[tokio::test]
+async fn a_result_for_a_trial_that_the_server_has_lost_is_set_aside() {
+    let server = serve(&Database::sqlite(), 9).await;
+    let script = r#"echo '{"loss": 1, "params": {"z": 1}}'"#;
+    check_fails(&mut run(&server, &["--trials", "1"], script), "the server refused 1 result");
+    let spool = server.database.folder().join(".asktell-spool");
+    let refused = fs::read_dir(spool).unwrap().next().unwrap().unwrap().path();
+    fs::write(refused.with_extension("json"), r#"{"trial": 99, "outcomes": {"loss": 1}}"#).unwrap();
+    check_fails(&mut run(&server, &["--trials", "1"], "echo 7"), "no trial with id 99");
+    assert_eq!(states(&server).await, ["failed", "completed"]);
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! Progress on standard error: a bar on a terminal, and a line per trial in a log.
 
+use std::io::{self, Write};
+
 use asktell_api::{Trial, TrialState};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -20,7 +22,8 @@ impl Progress {
     }
 
     pub(crate) fn say(&self, line: &str) {
-        self.0.suspend(|| eprintln!("{}", show::printable(line)));
+        // The terminal may have closed, and there are still trials to wind up.
+        let _ = self.0.suspend(|| writeln!(io::stderr(), "{}", show::printable(line)));
     }
 
     pub(crate) fn trial_ended(&self, trial: &Trial) {

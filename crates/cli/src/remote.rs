@@ -15,7 +15,7 @@ const RETRY_FOR: Duration = Duration::from_secs(3);
 #[derive(clap::Args)]
 pub(crate) struct Remote {
     /// The server's address [default: http://127.0.0.1:8080]
-    #[arg(long, env = "ASKTELL_SERVER", value_name = "URL", help_heading = COMMON)]
+    #[arg(long, env = "ASKTELL_SERVER", hide_env_values = true, value_name = "URL", help_heading = COMMON)]
     pub(crate) server: Option<String>,
     /// An access token; prefer the variable, since other users can read a command line
     #[arg(long, env = "ASKTELL_TOKEN", hide_env_values = true, help_heading = COMMON)]

@@ -5,6 +5,12 @@ use asktell_api::Problem;
 pub enum Error {
     #[error("`{0}` is not a server address; write one like http://127.0.0.1:8080")]
     Address(String),
+    /// The address is faulty, and is not repeated because it seems to hold a password.
+    #[error(
+        "the server's address must be like http://USER:PASSWORD@HOST:8080, with any other / ? # or @ in a name, \
+         password or folder percent-encoded"
+    )]
+    Password,
     #[error("the token holds characters that no token has; copy it again")]
     Token,
     #[error("cannot set up an HTTP client")]

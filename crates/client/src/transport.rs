@@ -44,11 +44,20 @@ impl fmt::Debug for Options {
 }
 
 /// A handle on one service. Clones are cheap and share their connections.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
+    /// It may hold a password for a proxy, so only `shown` is ever printed.
     server: Url,
+    shown: String,
     retry_for: Duration,
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Client");
+        fields.field("server", &self.shown).field("retry_for", &self.retry_for).finish_non_exhaustive()
+    }
 }
 
 impl Client {
@@ -58,10 +67,20 @@ impl Client {
     }
 
     pub fn with_options(server: &str, options: Options) -> Result<Self, Error> {
+        // An unescaped `/`, `?` or `#` in a password puts the rest of it, and its `@`, after the host.
+        let spills_password = |url: &Url| {
+            [Some(url.path()), url.query(), url.fragment()]
+                .into_iter()
+                .flatten()
+                .any(|part| part.contains('@'))
+        };
         let server = Url::parse(server)
             .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or_else(|| Error::Address(server.to_owned()))?;
+            .filter(|url| matches!(url.scheme(), "http" | "https") && !spills_password(url))
+            .ok_or_else(|| {
+                if server.contains('@') { Error::Password } else { Error::Address(server.to_owned()) }
+            })?;
+        let shown = server.origin().ascii_serialization() + server.path().trim_end_matches('/');
         let mut headers = HeaderMap::new();
         if let Some(token) = options.token {
             let mut bearer =
@@ -92,12 +111,12 @@ impl Client {
             // Clusters often set a proxy for everything, and its loopback is not ours.
             http = http.no_proxy();
         }
-        Ok(Self { http: http.build().map_err(Error::Setup)?, server, retry_for: options.retry_for })
+        Ok(Self { http: http.build().map_err(Error::Setup)?, server, shown, retry_for: options.retry_for })
     }
 
-    /// The address that the client talks to.
+    /// The address that the client talks to, without any password.
     pub fn server(&self) -> &str {
-        self.server.as_str().trim_end_matches('/')
+        &self.shown
     }
 
     /// A request for the path made of `segments`, each of which is escaped.

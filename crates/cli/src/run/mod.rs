@@ -3,6 +3,7 @@
 mod arguments;
 mod output;
 mod program;
+mod signals;
 mod spool;
 mod worker;
 
@@ -108,7 +109,7 @@ async fn work(args: &Args, study: StudyClient) -> anyhow::Result<()> {
     let progress = Progress::new(budget.into_iter().chain(args.trials).min());
     let crew = Arc::new(Crew::new(args, study.clone(), &view.definition, program, spool, progress));
 
-    let signal = crate::serve::stop_signal()?;
+    let signal = signals::stop()?;
     let watcher = tokio::spawn(Arc::clone(&crew).abort_on(signal));
     let mut outcome = crew.deliver_waiting().await;
     let name = args.name.clone().unwrap_or_else(|| format!("run-{:08x}", rand::random::<u32>()));

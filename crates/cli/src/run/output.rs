@@ -9,13 +9,21 @@ pub(super) struct Report<'a> {
     tell: TellRequest,
     /// The last line, if it was only a number.
     bare_number: Option<f64>,
+    /// The latest outcomes came with a `step`.
+    is_intermediate: bool,
     /// Why the latest attempt at a result cannot be used.
     fault: Option<String>,
 }
 
 impl<'a> Report<'a> {
     pub(super) fn new(outcomes: &'a [String]) -> Self {
-        Self { outcomes, tell: TellRequest::default(), bare_number: None, fault: None }
+        Self {
+            outcomes,
+            tell: TellRequest::default(),
+            bare_number: None,
+            is_intermediate: false,
+            fault: None,
+        }
     }
 
     /// Takes in one line, and gives the intermediate outcomes if it has a `step`.
@@ -95,6 +103,7 @@ impl<'a> Report<'a> {
                 singles.insert(name.clone(), value);
             }
             self.set(&name, measurement);
+            self.is_intermediate = step.is_some();
         }
         let old = std::mem::take(&mut self.tell);
         self.tell = TellRequest {
@@ -110,13 +119,16 @@ impl<'a> Report<'a> {
     }
 
     fn set(&mut self, name: &str, measurement: Measurement) {
-        self.fault = None;
+        (self.fault, self.is_intermediate) = (None, false);
         self.tell.outcomes.get_or_insert_default().insert(name.to_owned(), measurement);
     }
 
     /// The result, or why the output holds none.
     pub(super) fn finish(mut self) -> Result<TellRequest, String> {
-        if let (Some(number), [only], None) = (self.bare_number, self.outcomes, &self.tell.outcomes) {
+        if let (Some(number), [only]) = (self.bare_number, self.outcomes)
+            && (self.tell.outcomes.is_none() || self.is_intermediate)
+        {
+            self.tell.std_errors = None;
             self.set(only, Measurement::Single(number));
         }
         if let Some(TrialState::Infeasible | TrialState::Failed) = self.tell.state {

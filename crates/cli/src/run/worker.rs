@@ -230,7 +230,7 @@ impl Crew {
             Ok(file) => file,
             Err(error) => {
                 // Without a disk, the server is the only safe place.
-                let told = self.persist(|| self.study.tell(&result), &self.aborted).await;
+                let told = self.persist(|| self.tell(&result), &self.aborted).await;
                 let body = serde_json::to_string(&result)?;
                 told.with_context(|| format!("this result is saved nowhere: {body}"))?;
                 return Err(error).context("cannot write to the spool");
@@ -254,12 +254,12 @@ impl Crew {
 
     /// The trial as the server now has it, or nothing if it will never take this result.
     async fn deliver(&self, result: &TellRequest, file: &Path) -> anyhow::Result<Option<Trial>> {
-        let error = match self.persist(|| self.study.tell(result), &self.aborted).await {
+        let error = match self.persist(|| self.tell(result), &self.aborted).await {
             Ok(trial) => {
                 Spool::forget(file);
                 return Ok(Some(trial));
             }
-            Err(error) if matches!(error.status(), Some(400 | 409 | 413 | 422)) => error,
+            Err(error) if is_final(&error) => error,
             Err(error) => {
                 let kept =
                     format!("a result is kept in {}, and the next run will deliver it", file.display());
@@ -267,23 +267,43 @@ impl Crew {
             }
         };
         let id = result.trial.with_context(|| format!("{} names no trial", file.display()))?;
-        if result.outcomes.is_none() {
-            let trial = self.persist(|| self.study.trial(id), &self.aborted).await?;
-            // Someone else has ended the trial, and no measurement is at stake.
-            if trial.state != TrialState::Running {
-                Spool::forget(file);
-                return Ok(Some(trial));
-            }
+        // Someone else has ended the trial, and no measurement is at stake.
+        if result.outcomes.is_none()
+            && let Ok(trial) = self.persist(|| self.study.trial(id), &self.aborted).await
+            && trial.state != TrialState::Running
+        {
+            Spool::forget(file);
+            return Ok(Some(trial));
         }
         let aside = Spool::set_aside(file);
         self.progress
             .say(&format!("trial {id}: the server refused the result in {}: {error}", aside.display()));
         self.tally().refused += 1;
-        // Or this worker would be handed the same trial again. If it has already ended, this changes nothing.
+        // Or this worker would be handed the same trial again.
         let failure = TellRequest { trial: Some(id), ..ended(TrialState::Failed, error.to_string()) };
-        let _ = self.study.tell(&failure).await;
+        let _ = self.tell(&failure).await;
         Ok(None)
     }
+
+    /// That the program came to nothing must not replace what someone else has told meanwhile.
+    async fn tell(&self, result: &TellRequest) -> Result<Trial, Error> {
+        use TrialState::*;
+        if let (Some(id), None, Some(Failed | Stopped | Cancelled)) =
+            (result.trial, &result.outcomes, result.state)
+        {
+            let trial = self.study.trial(id).await?;
+            if !matches!(trial.state, Running | Expired) {
+                return Ok(trial);
+            }
+        }
+        self.study.tell(result).await
+    }
+}
+
+/// No later run could deliver the result either. A server that was restored from a backup may not know the trial.
+fn is_final(error: &Error) -> bool {
+    matches!(error.status(), Some(400 | 409 | 413 | 422))
+        || matches!(error, Error::Refused(problem) if problem.code == "trial_not_found")
 }
 
 fn ended(state: TrialState, note: String) -> TellRequest {
