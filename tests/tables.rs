@@ -227,3 +227,80 @@ async fn candidates_come_from_a_table() {
     assert!(plate.text.contains(",A1,30.5,LiPF6,") && plate.text.contains(",A2,41,'=1+1,"), "{}", plate.text);
     assert_eq!(plate.header("asktell-status"), "waiting");
 }
+
+#[tokio::test]
+async fn a_plate_does_not_erase_what_was_really_run() {
+    let server = serve(&Database::sqlite()).await;
+    let plate = server.post("/v1/studies/s/ask.csv", json!({"count": 2})).await.text;
+    for told in [
+        json!({"trial": 1, "params": {"T": 79.5}}),
+        json!({"trial": 2, "params": {"T": 78.5}, "outcomes": {"y": 2, "z": 2}}),
+    ] {
+        server.post("/v1/studies/s/tell", told).await.expect(200);
+    }
+    assert_eq!(counts(&server, &plate.replacen(",,,,", ",1,1,,", 1)).await, [0, 1]);
+    assert_eq!(column(&server, "/params/T").await, json!([79.5, 78.5]));
+    assert_eq!(column(&server, "/outcomes/y").await, json!([1.0, 2.0]));
+}
+
+#[tokio::test]
+async fn a_sheet_undoes_no_correction() {
+    let server = serve(&Database::sqlite()).await;
+    let sheet = |z: &str, excluded: bool| {
+        format!("T,salt,y,z,_excluded,_cost,_std_error:y,_note\n30,LiPF6,1,{z},{excluded},3,0.5,old\n")
+    };
+    for excluded in [false, true, false] {
+        upload(&server, &sheet("", excluded)).await.expect(200);
+        assert_eq!(column(&server, "/excluded").await, json!([excluded]), "a sheet may change its own mind");
+    }
+    let correction = json!({"excluded": true, "cost": 4, "std_errors": {"y": 0.25}, "note": "new"});
+    let corrected = server.patch("/v1/studies/s/trials/1", correction).await.expect(200);
+    let again = upload(&server, &sheet("2", false)).await.expect(200);
+    assert!(again["warnings"][0].as_str().unwrap().starts_with("left out cells of row 2"), "{again}");
+    for field in ["excluded", "cost", "std_errors", "note"] {
+        assert_eq!(again["trials"][0][field], corrected[field], "{field}");
+    }
+    assert_eq!(again["trials"][0]["outcomes"]["z"], 2.0);
+}
+
+#[tokio::test]
+async fn rows_that_are_matched_by_their_settings_are_named() {
+    let server = serve(&Database::sqlite()).await;
+    let first = upload(&server, "T,salt,y,z\n30,LiPF6,0,1\n40,LiPF6,1,1\n").await.expect(200);
+    assert_eq!(first["warnings"], json!([]));
+    let second = upload(&server, "T,salt,y,z\n30,LiPF6,0,1\n40,LiPF6,7,1\n50,LiPF6,2,1\n").await.expect(200);
+    let warnings = second["warnings"].as_array().unwrap().iter();
+    let heads: Vec<_> =
+        warnings.map(|warning| warning.as_str().unwrap().split_once(':').unwrap().0).collect();
+    assert_eq!(heads, ["added no trial for row 2", "added a replicate for row 3"]);
+}
+
+#[tokio::test]
+async fn replicates_that_share_a_value_each_find_their_own_trial() {
+    let server = serve(&Database::sqlite()).await;
+    let sheet = |rows: &[&str]| format!("T,salt,y,z\n30,LiPF6,{}", rows.join("\n30,LiPF6,"));
+    assert_eq!(counts(&server, &sheet(&["1,1", "2,1", ",1", "3,", "4,", "5,"])).await, [6, 0]);
+    assert_eq!(counts(&server, &sheet(&["5,2", "6,1", "7,1", "3,2"])).await, [1, 3]);
+    assert_eq!(column(&server, "/outcomes/y").await, json!([1.0, 2.0, 6.0, 3.0, 4.0, 5.0, 7.0]));
+    assert_eq!(column(&server, "/outcomes/z").await, json!([1.0, 1.0, 1.0, 2.0, null, 2.0, 1.0]));
+}
+
+#[tokio::test]
+async fn a_retried_upload_gets_its_first_answer_after_an_edit() {
+    let server = serve(&Database::sqlite()).await;
+    let send_both = async || {
+        let mut answers = Vec::new();
+        for (route, table) in
+            [("results", "T,salt,y,z\n30,LiPF6,1,1"), ("candidates", "T,salt\n30,LiPF6\n40,LiPF6")]
+        {
+            let request = server.request(Method::POST, &format!("/v1/studies/s/{route}"));
+            answers.push(Reply::to(request.header("idempotency-key", route).body(table)).await.expect(200));
+        }
+        answers
+    };
+    let first = send_both().await;
+    let parameters = json!([{"name": "heat", "type": "float", "min": 0, "max": 1}]);
+    let edit = json!({"parameters": parameters, "past_values": {"heat": 0}, "unset": ["candidates"]});
+    server.patch("/v1/studies/s", edit).await.expect(200);
+    assert_eq!(send_both().await, first);
+}

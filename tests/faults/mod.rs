@@ -207,6 +207,24 @@ async fn long_silent_failovers() {
     assert_eq!(campaign.finish().await, Findings::new());
 }
 
+#[tokio::test]
+async fn silent_connections_give_up_their_places() {
+    let Some(postgres) = Postgres::shared() else { return };
+    let mut database = Database::in_cluster(postgres);
+    let cluster = format!("127.0.0.1:{}", Url::parse(&database.url).unwrap().port().unwrap());
+    let relay = Relay::start(vec![cluster.clone()], Loss { share: 0.0, spared: 0 }, seed()).await;
+    database.url = database.url.replace(&cluster, &relay.address);
+    let server = Server::start(&database).await;
+    let crowd = || futures_util::future::join_all((0..16).map(|_| server.get("/readyz")));
+    crowd().await;
+    // Long enough for the connections to be returned, and too short for them to be checked before their next use.
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    relay.fail_over();
+    assert!(tokio::time::timeout(Duration::from_millis(500), crowd()).await.is_err());
+    let recovery = async { while server.get("/readyz").await.status != 200 {} };
+    tokio::time::timeout(Duration::from_secs(300), recovery).await.expect("the server connects anew");
+}
+
 /// Runs itself again, in a mount namespace where its temporary folder is a small file system.
 #[tokio::test(flavor = "multi_thread")]
 async fn full_disk() {

@@ -51,7 +51,7 @@ impl Relay {
         self.counts.cuts.load(Ordering::Relaxed)
     }
 
-    /// As if another machine took over the address: each open connection goes silent until it is written to.
+    /// As if another machine took over the address: each open connection goes silent, and stays open.
     pub fn fail_over(&self) {
         self.counts.failovers.fetch_add(1, Ordering::Relaxed);
     }
@@ -76,16 +76,16 @@ async fn relay(
     let (mut request, mut reply) = (vec![0; 1 << 16], vec![0; 1 << 16]);
     let failovers = counts.failovers.load(Ordering::Relaxed);
     loop {
-        let (packet, receiver, is_reply) = tokio::select! {
-            length = client.read(&mut request) => (&request[..length?], &mut server, false),
-            length = server.read(&mut reply) => (&reply[..length?], &mut client, true),
+        let (packet, receiver) = tokio::select! {
+            length = client.read(&mut request) => (&request[..length?], &mut server),
+            length = server.read(&mut reply) => (&reply[..length?], &mut client),
         };
         if packet.is_empty() {
             return Ok(());
         }
         if counts.failovers.load(Ordering::Relaxed) > failovers {
             drop(server);
-            return if is_reply { client.read_u8().await.map(drop) } else { Ok(()) };
+            return tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop);
         }
         loss.spared = loss.spared.saturating_sub(1);
         if loss.spared > 0 || !random.random_bool(loss.share) {

@@ -67,6 +67,17 @@ async fn another_site_can_neither_read_nor_write() {
 }
 
 #[tokio::test]
+async fn a_proxy_is_served_only_with_tokens() {
+    let server = Server::sqlite().await;
+    for name in ["forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "via"] {
+        assert_eq!(create(&server, &[(name, "proxy")]).await.expect(403)["code"], "foreign_host");
+    }
+    let admin = server.with_token(&new_token(&server.database, "ada", "admin"));
+    super::eventually("the token is known", async || create(&admin, &[("via", "proxy")]).await.status == 201)
+        .await;
+}
+
+#[tokio::test]
 async fn a_person_signs_in_and_out() {
     let server = Server::sqlite().await;
     let token = new_token(&server.database, "ada", "admin");

@@ -5,11 +5,12 @@ use std::process::Command;
 
 use asktell_testkit::{Postgres, python};
 use nix::sys::signal::Signal;
+use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::{administer, complaint, eventually, printed, result};
-use crate::harness::{Database, Server, plane};
+use crate::harness::{Database, Server, Study, plane};
 
 const NEWER_FORMAT: &str =
     "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
@@ -38,6 +39,37 @@ async fn a_backup_of_a_busy_database_holds_all_that_was_acknowledged_before_it()
     let trials = restored.trials("s").await;
     assert!(trials.starts_with(&before) && server.trials("s").await.starts_with(&trials));
     assert_eq!(restored.post("/v1/studies/s/tell", result(0)).await.expect(200)["number"], trials.len() + 1);
+}
+
+#[tokio::test]
+async fn a_restored_backup_gives_out_no_trial_id_again() {
+    let server = Server::sqlite().await;
+    let study = Study::create(&server, plane("s", "random")).await;
+    let backup = server.database.folder().join("backup.db");
+    printed(administer(&server.database, &["backup", backup.to_str().unwrap()]));
+    let mut lost = study.next().await;
+    for _ in 0..2 {
+        let copy = Database::sqlite();
+        fs::copy(&backup, copy.folder().join("asktell.db")).unwrap();
+        let mut restored = Server::start(&copy).await;
+        let study = study.on(&restored);
+        let first = study.next().await;
+        study.post("/tell", json!({"trial": lost["id"], "outcomes": {"loss": 1}})).await.expect(404);
+        restored.restart().await;
+        assert_eq!(study.next().await["id"], first["id"].as_i64().unwrap() + 1, "it leaps only once");
+        lost = first;
+    }
+}
+
+#[test]
+fn a_password_that_breaks_its_url_is_not_printed() {
+    let mut database = Database::sqlite();
+    let file = database.folder().join("copy.db");
+    for sign in ["/", "?", "#"] {
+        database.url = format!("postgres://ada:12{sign}hunter2@127.0.0.1/lab");
+        let said = complaint(administer(&database, &["backup", file.to_str().unwrap()]));
+        assert!(said.contains("percent-encoded") && !said.contains("hunter2"), "{said}");
+    }
 }
 
 #[test]

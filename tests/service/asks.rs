@@ -64,3 +64,14 @@ async fn a_faulty_ask_does_not_spoil_those_beside_it() {
     assert_eq!(low.expect(200)["trials"][0]["params"]["x"], 0.25);
     assert_eq!(high.expect(200)["trials"][0]["params"]["x"], 0.75);
 }
+
+#[tokio::test]
+async fn new_trials_share_the_values_of_resumed_ones() {
+    let (_server, study) = start(&Database::sqlite(), json!({})).await;
+    let request = json!({"count": 3, "worker": "robot", "shared": ["y"]});
+    let (first, _) = study.ask(request.clone()).await;
+    study.finish(&first[0], json!({"loss": 1})).await;
+    let (second, _) = study.ask(request).await;
+    assert_eq!(each(&second, "resumed"), json!([true, true, null]));
+    assert!(second.iter().all(|trial| trial["params"]["y"] == first[0]["params"]["y"]), "{second:?}");
+}

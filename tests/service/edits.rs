@@ -127,3 +127,17 @@ async fn sources_must_exist_and_may_be_deleted_later() {
     study.next().await;
     server.post("/v1/studies", heir(["plane"])).await.expect(200);
 }
+
+#[tokio::test]
+async fn a_trial_that_an_edit_rules_out_is_not_handed_out_again() {
+    let (_server, study) = start(&Database::sqlite(), json!({})).await;
+    let (doomed, _) = study.ask(json!({"worker": "robot", "fixed": {"x": 0.9}})).await;
+    let (both, _) = study.ask(json!({"worker": "robot", "count": 2, "fixed": {"x": 0.1}})).await;
+    study.patch("", json!({"constraints": ["x <= 0.4"]})).await.expect(200);
+    assert_eq!(study.get("/plate.csv").await.text.lines().count(), 2, "a header and one trial");
+    assert_eq!(study.http.get("/studies/plane/run").await.text.matches("ruled out by an edit").count(), 1);
+    let (again, _) = study.ask(json!({"worker": "robot", "count": 2})).await;
+    assert_eq!((&again[0]["id"], each(&again, "resumed")), (&both[1]["id"], json!([true, null])));
+    assert_eq!(study.get(&route(&doomed[0])).await.json["state"], "running");
+    assert_eq!(study.finish(&doomed[0], json!({"loss": 1})).await["state"], "completed");
+}

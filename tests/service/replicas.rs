@@ -124,3 +124,32 @@ async fn a_dead_replicas_turn_lapses_and_a_lost_database_is_a_503() {
     eventually("the tell is taken", async || tell().await.status == 200).await;
     assert_eq!(each(&study.trials().await, "state"), json!(["completed"]));
 }
+
+/// As a failover to a lagging standby does, whichever kind of request is the first to meet it.
+#[tokio::test]
+async fn a_database_that_goes_back_in_time_is_read_afresh() {
+    let Some(cluster) = Postgres::shared() else { return };
+    for reads_first in [false, true] {
+        let database = Database::in_cluster(cluster);
+        let (mut server, study) = start(&database, json!({})).await;
+        study.next().await;
+        cluster.sql(&database.url, "CREATE TABLE standby AS SELECT * FROM studies");
+        let (lost, _) = study.ask(json!({"count": 2})).await;
+        study.view().await;
+        let go_back = "DELETE FROM trials WHERE number > 1; DELETE FROM events WHERE trial_id > 1;
+            UPDATE studies SET (revision, asks, updated_at) = (SELECT revision, asks, updated_at FROM standby);
+            SELECT setval(pg_get_serial_sequence('trials', 'id'), 1)";
+        cluster.sql(&database.url, go_back);
+
+        if reads_first {
+            assert_eq!(study.trials().await.len(), 1);
+        }
+        assert_eq!(study.tell(bowl_results(1).next().unwrap()).await["number"], 2);
+        assert_eq!(study.next().await["number"], 3);
+        let late = json!({"trial": lost[1]["id"], "outcomes": {"loss": 1}});
+        refused(study.post("/tell", late).await, 404, "trial_not_found");
+        let trials = study.trials().await;
+        server.restart().await;
+        assert_eq!(study.trials().await, trials);
+    }
+}

@@ -5,6 +5,7 @@ on_both_databases!(
     no_measurement_is_thrown_away,
     corrections_keep_the_history,
     an_import_is_all_or_nothing_and_pages,
+    an_import_of_many_megabytes_is_stored_whole,
 );
 
 async fn outcomes_merge_as_they_arrive(database: Database) {
@@ -132,4 +133,54 @@ async fn an_import_is_all_or_nothing_and_pages(database: Database) {
     let second = study.get(&format!("/trials?state=completed&after={}", first["next"])).await.expect(200);
     assert_eq!([list(&first["trials"]), list(&second["trials"])].concat(), list(&imported["trials"]));
     assert_eq!((list(&first["trials"]).len(), &second["next"]), (200, &Value::Null));
+}
+
+#[tokio::test]
+async fn a_result_that_echoes_its_trials_state_completes_it() {
+    let (_server, study) = start(&Database::sqlite(), json!({})).await;
+    let (trials, _) = study.ask(json!({"count": 2})).await;
+    let echo = json!({"trial": trials[0]["id"], "state": "running", "outcomes": {"loss": 1}});
+    let told = study.tell(echo.clone()).await;
+    assert_eq!((&told["state"], &study.tell(echo).await), (&json!("completed"), &told));
+    let correction = json!({"state": "running", "outcomes": {"loss": 2}});
+    assert_eq!(study.patch(&route(&trials[1]), correction).await.expect(200)["state"], "completed");
+}
+
+#[tokio::test]
+async fn whatever_is_stored_reads_back() {
+    let changes = json!({"outcomes": [{"name": "loss", "goal": "maximize"}], "strategy": {"type": "auto"}});
+    let (mut server, study) = start(&Database::sqlite(), changes).await;
+    let nested = |levels| (0..levels).fold(json!(1), |inner, _| json!({"a": inner}));
+    let noted =
+        |levels| json!({"params": {"x": 0.5, "y": 0.5}, "outcomes": {"loss": 1}, "metadata": nested(levels)});
+    invalid(study.post("/tell", noted(65)).await, "metadata", "64 levels");
+    invalid(study.patch("", json!({"metadata": nested(65)})).await, "metadata", "64 levels");
+    study.tell(noted(64)).await;
+
+    let huge = [1.7e308, -1.7e308, 1e308, 0.0, 5.0, -1e308, 1.0, 2.0, 3.0, 4.0, 1.7e308, 7.0];
+    let results = bowl_results(huge.len()).zip(huge);
+    study
+        .import(results.map(|(result, loss)| json!({"params": result["params"], "outcomes": {"loss": loss}})))
+        .await;
+    study.ask(json!({"count": 3})).await;
+    let trials = study.trials().await;
+    server.restart().await;
+    assert_eq!(study.trials().await, trials);
+    let mut export = study.get("/export").await.expect(200);
+    export["trials"][0]["metadata"] = nested(65);
+    invalid(server.post("/v1/studies/copy/import", export).await, "metadata", "64 levels");
+}
+
+/// It takes more than one statement.
+async fn an_import_of_many_megabytes_is_stored_whole(database: Database) {
+    let (mut server, study) = start(&database, json!({})).await;
+    let noted = bowl_results(4).map(|mut result| {
+        result["note"] = "n".repeat(1500 << 10).into();
+        result
+    });
+    let stored = study.import(noted).await;
+    server.restart().await;
+    assert!(json!(study.trials().await) == stored["trials"]);
+    let last = study.get("/events?after=4").await.expect(200);
+    assert!(last["events"][0]["trial"] == stored["trials"][3]);
 }

@@ -150,3 +150,23 @@ async fn a_write_reads_a_few_rows_however_many_came_before() {
     let read = total("seq_tup_read + idx_tup_fetch");
     assert!(read <= 5 * TRIALS, "{read} rows were read");
 }
+
+#[tokio::test]
+async fn the_answer_to_an_import_is_kept_without_a_copy_of_its_trials() {
+    let Some(cluster) = Postgres::shared() else { return };
+    let database = Database::in_cluster(cluster);
+    let (_server, study) = start(&database, json!({})).await;
+    let (asked, _) = study.ask(json!({"lease_seconds": 1000})).await;
+    let beat = json!({"step": 1, "outcomes": {"loss": 2}});
+    study.post(&format!("{}/heartbeat", route(&asked[0])), beat).await.expect(200);
+    let mut results = Vec::from_iter(bowl_results(100));
+    results.insert(50, json!({"trial": asked[0]["id"], "outcomes": {"loss": 1}}));
+    let send =
+        async || study.keyed("key", Method::POST, "/results", json!({"results": results})).await.expect(200);
+    let first = send().await;
+    study.patch(&route(&first["trials"][0]), json!({"excluded": true})).await.expect(200);
+    assert_eq!(send().await, first);
+    let kept: usize =
+        cluster.sql(&database.url, "SELECT sum(length(document)) FROM replies").parse().unwrap();
+    assert!(kept < first.to_string().len() / 10, "{kept} bytes");
+}

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 
 /// Well beyond the store's own waits for a connection and for a lock.
 pub(crate) const SILENCE: Duration = Duration::from_secs(120);
+/// For a transaction whose work grows with its input, such as an import.
+pub(crate) const LONG_SILENCE: Duration = Duration::from_secs(1200);
 
 pub(crate) async fn answered<T>(call: impl Future<Output = Result<T, impl Into<Error>>>) -> Result<T> {
     answered_within(SILENCE, call).await

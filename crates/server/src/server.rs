@@ -9,6 +9,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::access::{Access, is_exposed};
+use crate::deadline::{LONG_SILENCE, answered_within};
 use crate::http;
 use crate::net::{Front, Transport};
 use crate::service::Service;
@@ -133,7 +134,7 @@ impl Server {
 
 async fn sweep(store: Store) {
     loop {
-        if let Err(error) = store.forget_replies(REPLY_LIFETIME).await {
+        if let Err(error) = answered_within(LONG_SILENCE, store.forget_replies(REPLY_LIFETIME)).await {
             tracing::warn!("cannot drop old idempotency records: {error}");
         }
         tokio::time::sleep(SWEEP_INTERVAL).await;

@@ -8,7 +8,7 @@ use sqlx::migrate::Migrator;
 use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction};
 
 use crate::rows::timestamp;
-use crate::{Result, StoreError};
+use crate::{Result, StoreError, backup};
 
 /// How long an operation waits for a connection before it reports the database as unavailable.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -40,12 +40,20 @@ impl FromStr for DatabaseUrl {
                 // Without slashes, URL parsing leaves a relative path alone.
                 Ok(Self { text: format!("sqlite:{path}?{options}"), dialect: Dialect::Sqlite })
             }
-            Some(("postgres" | "postgresql", _)) if url::Url::parse(text).is_ok() => {
+            Some(("postgres" | "postgresql", _))
+                if url::Url::parse(text).is_ok_and(|url| !spills_password(&url)) =>
+            {
                 Ok(Self { text: text.to_owned(), dialect: Dialect::Postgres })
             }
             _ => Err(StoreError::BadUrl),
         }
     }
+}
+
+/// An unescaped `/`, `?` or `#` in a password puts the rest of it, and its `@`, where it would be printed.
+fn spills_password(url: &url::Url) -> bool {
+    let mut options = url.query_pairs();
+    url.path().contains('@') || url.fragment().is_some() || options.any(|(name, _)| name.contains('@'))
 }
 
 impl DatabaseUrl {
@@ -158,7 +166,7 @@ impl Dialect {
 }
 
 fn pool(url: &DatabaseUrl, connections: u32) -> Result<AnyPool> {
-    let settings = url.dialect.settings();
+    let (settings, is_remote) = (url.dialect.settings(), url.dialect == Dialect::Postgres);
     let options = AnyPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(PATIENCE)
@@ -168,6 +176,18 @@ fn pool(url: &DatabaseUrl, connections: u32) -> Result<AnyPool> {
             Box::pin(async move {
                 if usage.idle_for > Duration::from_millis(250) {
                     connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
+        // The pool pings a returned connection with no time limit, so a silent one would keep its place.
+        .after_release(move |connection, _| {
+            Box::pin(async move {
+                if is_remote {
+                    tokio::time::timeout(PATIENCE, connection.ping()).await.map_err(|elapsed| {
+                        tracing::warn!("closing a connection on which the database has gone silent");
+                        sqlx::Error::Io(elapsed.into())
+                    })??;
                 }
                 Ok(true)
             })
@@ -197,6 +217,7 @@ async fn migrate(connection: &mut AnyConnection, dialect: Dialect) -> Result<()>
     // sqlx takes no migration lock on SQLite, and two servers may start at once.
     let mut transaction = connection.begin_with(dialect.begin()).await?;
     migrator.run_direct(None, &mut *transaction, false).await.map_err(StoreError::Migration)?;
+    backup::bring_into_use(&mut transaction).await?;
     Ok(transaction.commit().await?)
 }
 

@@ -2,7 +2,10 @@ use sqlx::migrate::MigrateError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("the database must be sqlite://PATH or postgres://USER:PASSWORD@HOST/DATABASE")]
+    #[error(
+        "the database must be sqlite://PATH or postgres://USER:PASSWORD@HOST/DATABASE, \
+         with any / ? # or @ in a name or password percent-encoded"
+    )]
     BadUrl,
     #[error(
         "the database has format {found}, and this asktell knows only up to {known}; \

@@ -1,7 +1,6 @@
-use asktell_api::{Event, Trial};
-use sqlx::AnyConnection;
+use asktell_api::Event;
 
-use crate::rows::{crunch, decode, encode, pack};
+use crate::rows::{Batches, crunch, decode, encode, pack};
 use crate::{Result, Store};
 
 impl Store {
@@ -14,13 +13,20 @@ impl Store {
         read(select.fetch_all(&self.readers).await?).await
     }
 
-    /// The trials that were ever corrected, as they were at each of their changes.
-    pub async fn corrected_trials(&self, study: i64) -> Result<Vec<Trial>> {
+    /// The events that have these revisions, in no order.
+    pub async fn events_at(&self, study: i64, revisions: &[u64]) -> Result<Vec<Event>> {
+        let select = "SELECT document FROM events
+            WHERE study_id = $1 AND revision IN (SELECT CAST(value ->> 0 AS BIGINT) FROM json_each($2))";
+        let revisions = pack(revisions.iter().map(|revision| [revision]));
+        read(sqlx::query_scalar(select).bind(study).bind(revisions).fetch_all(&self.readers).await?).await
+    }
+
+    /// Every event of the trials that were ever corrected, oldest first.
+    pub async fn corrected_histories(&self, study: i64) -> Result<Vec<Event>> {
         let select = r#"SELECT document FROM events WHERE trial_id IN
             (SELECT trial_id FROM events WHERE study_id = $1 AND substr(document, 1, 60) LIKE '%"type":"corrected"%')
             ORDER BY revision"#;
-        let events = read(sqlx::query_scalar(select).bind(study).fetch_all(&self.readers).await?).await?;
-        Ok(events.into_iter().filter_map(|event| event.trial).collect())
+        read(sqlx::query_scalar(select).bind(study).fetch_all(&self.readers).await?).await
     }
 
     /// Every event of one trial, oldest first.
@@ -34,12 +40,13 @@ async fn read(documents: Vec<String>) -> Result<Vec<Event>> {
     crunch(documents.len(), move || documents.iter().map(|document| decode(document)).collect()).await
 }
 
-pub(crate) async fn rows(events: Vec<Event>) -> String {
-    let row = |event: Event| (event.revision, event.trial.as_ref().map(|trial| trial.id), encode(&event));
-    crunch(events.len(), move || pack(events.into_iter().map(row))).await
+pub(crate) fn batches(events: Vec<Event>) -> Batches<Event> {
+    Batches::new(events, |event| {
+        encode(&(event.revision, event.trial.as_ref().map(|trial| trial.id), encode(&event)))
+    })
 }
 
-/// The statement that stores events, given the parameter that holds their [`rows`].
+/// The statement that stores events, given the parameter that holds one of their [`batches`].
 macro_rules! insert_events {
     ($rows:literal) => {
         concat!(
@@ -51,10 +58,4 @@ macro_rules! insert_events {
     };
 }
 pub(crate) use insert_events;
-
-pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, events: Vec<Event>) -> Result<()> {
-    if !events.is_empty() {
-        sqlx::query(insert_events!("$2")).bind(study).bind(rows(events).await).execute(connection).await?;
-    }
-    Ok(())
-}
+pub(crate) const INSERT: &str = insert_events!("$2");

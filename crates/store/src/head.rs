@@ -43,6 +43,15 @@ macro_rules! head_columns {
 pub(crate) use head_columns;
 
 impl Head {
+    /// Whether commits can have led from this head to `later`. If not, the database has gone back in time.
+    pub fn leads_to(&self, later: &Self) -> bool {
+        self.created_at == later.created_at
+            && self.version <= later.version
+            && self.asks <= later.asks
+            && (self.revision < later.revision
+                || (self.revision, self.updated_at) == (later.revision, later.updated_at))
+    }
+
     pub(crate) fn read(row: AnyRow) -> Result<Self> {
         let integer = |column: usize| row.try_get::<i64, _>(column);
         let now = integer(11)?;

@@ -8,6 +8,7 @@ mod error;
 mod events;
 mod fits;
 mod head;
+mod ids;
 mod lock;
 mod replies;
 mod rows;

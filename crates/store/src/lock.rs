@@ -1,6 +1,7 @@
-//! The one way to change a study: lock it, catch up, commit. Its cost in statements does not depend on its size.
+//! The one way to change a study: lock it, catch up, commit. Only megabytes of changes take more statements.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use asktell_api::{Event, Trial};
 use sqlx::{Any, Transaction};
@@ -31,8 +32,6 @@ const WRITE_AT_ONCE: &str = concat!(
     ") ",
     update_study!()
 );
-/// A commit with more events than this sends its parts in turn, so that only one is in memory as text.
-const MOST_AT_ONCE: usize = 1000;
 
 /// A transaction that holds a study's lock. Dropping it undoes everything.
 pub struct StudyLock {
@@ -83,6 +82,15 @@ impl StudyLock {
         &self.head
     }
 
+    /// Lets the holder compute for this long between statements before the database takes it for dead.
+    pub async fn allow_pauses(&mut self, longest: Duration) -> Result<()> {
+        if self.dialect == Dialect::Postgres {
+            let set = sqlx::query("SELECT set_config('idle_in_transaction_session_timeout', $1, true)");
+            set.bind(longest.as_millis().to_string()).execute(&mut *self.transaction).await?;
+        }
+        Ok(())
+    }
+
     /// The trials that changed after `revision`, by number.
     pub async fn trials_since(&mut self, revision: u64) -> Result<Vec<Trial>> {
         if revision >= self.head.revision {
@@ -110,7 +118,7 @@ impl StudyLock {
         if let Some(fit) = commit.fit {
             fits::save(&mut *connection, study, FitSlot::Used, fit).await?;
         }
-        let at_once = self.dialect == Dialect::Postgres && commit.events.len() <= MOST_AT_ONCE;
+        let at_once = self.dialect == Dialect::Postgres;
         let mut update = sqlx::query(if at_once { WRITE_AT_ONCE } else { update_study!() })
             .bind(study)
             .bind(head.revision as i64)
@@ -120,15 +128,17 @@ impl StudyLock {
             .bind(head.fit_key.map(u64::cast_signed))
             .bind(head.updated_at.as_millisecond())
             .bind(commit.asker);
+        let (mut changed, mut logged, mut answered) = (
+            trials::batches(commit.changed),
+            events::batches(commit.events),
+            replies::batches(commit.replies),
+        );
         if at_once {
-            update = (update.bind(trials::rows(commit.changed).await))
-                .bind(events::rows(commit.events).await)
-                .bind(replies::rows(&commit.replies));
-        } else {
-            trials::update(connection, study, commit.changed).await?;
-            events::insert(connection, study, commit.events).await?;
-            replies::insert(connection, study, &commit.replies).await?;
+            update = update.bind(changed.take().await).bind(logged.take().await).bind(answered.take().await);
         }
+        changed.execute(connection, trials::UPDATE, study).await?;
+        logged.execute(connection, events::INSERT, study).await?;
+        answered.execute(connection, replies::INSERT, study).await?;
         update.execute(connection).await?;
         Ok(self.transaction.commit().await?)
     }

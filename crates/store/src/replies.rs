@@ -5,7 +5,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use sqlx::{Any, AnyConnection, Executor};
 
-use crate::rows::pack;
+use crate::rows::{Batches, encode, pack};
 use crate::{Result, Store};
 
 /// The answers to purges are kept under this id, which no study has.
@@ -34,7 +34,7 @@ impl Key {
     pub fn fingerprint(request: &impl serde::Serialize) -> String {
         let mut value = serde_json::to_value(request).expect("requests have only text for keys");
         value.sort_all_objects();
-        Sha256::digest(crate::rows::encode(&value))[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        Sha256::digest(encode(&value))[..16].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 
@@ -128,11 +128,11 @@ pub(crate) async fn claim_for_purge(
     Ok(find(connection, PURGES, &[&scoped]).await?.pop())
 }
 
-pub(crate) fn rows(replies: &[Reply]) -> String {
-    pack(replies.iter().map(|reply| (&reply.key.name, &reply.key.fingerprint, &reply.document)))
+pub(crate) fn batches(replies: Vec<Reply>) -> Batches<Reply> {
+    Batches::new(replies, |reply| encode(&(reply.key.name, reply.key.fingerprint, reply.document)))
 }
 
-/// The statement that stores replies, given the parameter that holds their [`rows`].
+/// The statement that stores replies, given the parameter that holds one of their [`batches`].
 macro_rules! insert_replies {
     ($rows:literal) => {
         concat!(
@@ -144,10 +144,4 @@ macro_rules! insert_replies {
     };
 }
 pub(crate) use insert_replies;
-
-pub(crate) async fn insert(connection: &mut AnyConnection, study: i64, replies: &[Reply]) -> Result<()> {
-    if !replies.is_empty() {
-        sqlx::query(insert_replies!("$2")).bind(study).bind(rows(replies)).execute(connection).await?;
-    }
-    Ok(())
-}
+pub(crate) const INSERT: &str = insert_replies!("$2");

@@ -143,12 +143,8 @@ impl Store {
         Ok(ids.len() as u64)
     }
 
-    pub async fn list(&self, listing: Listing) -> Result<Vec<StudyView>> {
-        self.list_among(listing, None).await
-    }
-
-    /// As [`list`](Self::list), but only studies with one of these names, if any are given.
-    pub async fn list_among(&self, listing: Listing, names: Option<&[String]>) -> Result<Vec<StudyView>> {
+    /// Only studies with one of these names, if any are given.
+    pub async fn list(&self, listing: Listing, names: Option<&[String]>) -> Result<Vec<StudyView>> {
         let mut connection = self.readers.acquire().await?;
         let select = concat!(
             select_views!(),
@@ -178,14 +174,10 @@ pub(crate) async fn conclude(
     let view = views(&mut transaction, vec![row]).await?.remove(0);
     let (revision, version, at, actor) =
         (view.revision, view.version, view.updated_at, actor.map(str::to_owned));
-    events::insert(
-        &mut transaction,
-        id,
-        vec![Event { revision, kind, at, actor, version, ..Event::default() }],
-    )
-    .await?;
+    let event = Event { revision, kind, at, actor, version, ..Event::default() };
+    events::batches(vec![event]).execute(&mut transaction, events::INSERT, id).await?;
     let reply = key.map(|key| Reply { key, document: encode(&view) });
-    replies::insert(&mut transaction, id, reply.as_slice()).await?;
+    replies::batches(Vec::from_iter(reply)).execute(&mut transaction, replies::INSERT, id).await?;
     transaction.commit().await?;
     Ok(Box::new(view))
 }

@@ -8,10 +8,7 @@ use sqlx::AnyConnection;
 
 use crate::connect::Dialect;
 use crate::studies::conclude;
-use crate::{Created, Key, Result, Store, Version, events, replies, trials};
-
-/// Rows per statement, which bounds the memory that one takes.
-const BATCH: usize = 10_000;
+use crate::{Created, Key, Result, Store, Version, events, ids, replies, trials};
 
 /// Everything that is kept of a study.
 pub struct WholeStudy {
@@ -65,20 +62,11 @@ impl Store {
         for logged in study.events.iter_mut().filter_map(|event| event.trial.as_mut()) {
             logged.id = study.trials[logged.number as usize - 1].id;
         }
-        for batch in batches(study.trials.into_iter().map(Arc::new)) {
-            trials::update(&mut transaction, id, batch).await?;
-        }
-        for batch in batches(study.events.into_iter()) {
-            events::insert(&mut transaction, id, batch).await?;
-        }
+        let stored = trials::batches(study.trials.into_iter().map(Arc::new).collect());
+        stored.execute(&mut transaction, trials::UPDATE, id).await?;
+        events::batches(study.events).execute(&mut transaction, events::INSERT, id).await?;
         Ok(Created::New(conclude(transaction, id, EventType::Restored, actor, key).await?))
     }
-}
-
-fn batches<T>(mut items: impl Iterator<Item = T>) -> impl Iterator<Item = Vec<T>> {
-    std::iter::from_fn(move || {
-        Some(items.by_ref().take(BATCH).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
-    })
 }
 
 async fn claim_ids(connection: &mut AnyConnection, dialect: Dialect, trials: &mut [Trial]) -> Result<()> {
@@ -86,24 +74,11 @@ async fn claim_ids(connection: &mut AnyConnection, dialect: Dialect, trials: &mu
     else {
         return Ok(());
     };
-    let next_id = match dialect {
-        Dialect::Sqlite => "SELECT COALESCE(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'trials'",
-        Dialect::Postgres => {
-            // Nobody else may draw an id until the sequence is past ours.
-            sqlx::query("LOCK TABLE trials IN SHARE ROW EXCLUSIVE MODE").execute(&mut *connection).await?;
-            "SELECT nextval(pg_get_serial_sequence('trials', 'id'))"
-        }
-    };
-    let next: i64 = sqlx::query_scalar(next_id).fetch_one(&mut *connection).await?;
+    let next = ids::next(connection, dialect).await?;
     if first < next {
         for (id, trial) in (next.max(last + 1)..).zip(trials) {
             (trial.id, last) = (id, id);
         }
     }
-    // SQLite moves its own sequence past any id that it is given.
-    if dialect == Dialect::Postgres {
-        let advance = "SELECT setval(pg_get_serial_sequence('trials', 'id'), $1)";
-        sqlx::query(advance).bind(last).execute(connection).await?;
-    }
-    Ok(())
+    ids::spend(connection, dialect, last).await
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use asktell_api::Trial;
 use sqlx::{Any, AnyConnection, Executor};
 
-use crate::rows::{crunch, decode, encode, pack};
+use crate::rows::{Batches, crunch, decode, encode};
 use crate::{Result, Store};
 
 impl Store {
@@ -31,17 +31,14 @@ pub(crate) async fn since(
     .await
 }
 
-pub(crate) async fn rows(trials: Vec<Arc<Trial>>) -> String {
-    crunch(trials.len(), move || {
-        pack(trials.iter().map(|trial| {
-            let lease = trial.lease_expires_at.map(|time| time.as_millisecond());
-            (trial.number, trial.revision, trial.state, lease, encode(trial), trial.id)
-        }))
+pub(crate) fn batches(trials: Vec<Arc<Trial>>) -> Batches<Arc<Trial>> {
+    Batches::new(trials, |trial| {
+        let lease = trial.lease_expires_at.map(|time| time.as_millisecond());
+        encode(&(trial.number, trial.revision, trial.state, lease, encode(&trial), trial.id))
     })
-    .await
 }
 
-/// The statement that stores changed trials, given the parameter that holds their [`rows`].
+/// The statement that stores changed trials, given the parameter that holds one of their [`batches`].
 // An upsert always goes by the primary key, where `UPDATE ... FROM` leaves the join to the planner.
 macro_rules! update_trials {
     ($rows:literal) => {
@@ -56,6 +53,7 @@ macro_rules! update_trials {
     };
 }
 pub(crate) use update_trials;
+pub(crate) const UPDATE: &str = update_trials!("$2");
 
 /// Returns the new ids in the order of the trials' numbers.
 pub(crate) async fn insert(
@@ -63,26 +61,14 @@ pub(crate) async fn insert(
     study: i64,
     trials: Vec<Arc<Trial>>,
 ) -> Result<Vec<i64>> {
-    if trials.is_empty() {
-        return Ok(Vec::new());
-    }
     let insert = "INSERT INTO trials (study_id, number, revision, state, lease_expires_at, document)
         SELECT $1, CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT), value ->> 2,
         CAST(value ->> 3 AS BIGINT), value ->> 4 FROM json_each($2) RETURNING number, id";
-    let mut ids: Vec<(i64, i64)> =
-        sqlx::query_as(insert).bind(study).bind(rows(trials).await).fetch_all(connection).await?;
+    let (mut batches, mut ids) = (batches(trials), Vec::<(i64, i64)>::new());
+    while !batches.is_empty() {
+        let insert = sqlx::query_as::<_, (i64, i64)>(insert).bind(study).bind(batches.take().await);
+        ids.extend(insert.fetch_all(&mut *connection).await?);
+    }
     ids.sort_unstable();
     Ok(ids.into_iter().map(|(_, id)| id).collect())
-}
-
-pub(crate) async fn update(
-    connection: &mut AnyConnection,
-    study: i64,
-    trials: Vec<Arc<Trial>>,
-) -> Result<()> {
-    if trials.is_empty() {
-        return Ok(());
-    }
-    sqlx::query(update_trials!("$2")).bind(study).bind(rows(trials).await).execute(connection).await?;
-    Ok(())
 }

@@ -23,8 +23,14 @@ pub(super) fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str>
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-/// A site can point its own name at 127.0.0.1, which makes this server part of that site.
+/// A proxy brings anybody to loopback. And a site can point its own name at 127.0.0.1, which makes this server
+/// part of that site.
 pub(super) fn check_host_is_local(headers: &HeaderMap) -> Result<(), Refusal> {
+    let is_from_proxy =
+        |name: &str| matches!(name, "forwarded" | "via" | "x-real-ip") || name.starts_with("x-forwarded-");
+    if headers.keys().map(HeaderName::as_str).any(is_from_proxy) {
+        return Err(Refusal::ForeignHost);
+    }
     let Some(host) = text(headers, header::HOST) else { return Ok(()) };
     let is_local = host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().trim_matches(['[', ']']).to_ascii_lowercase();

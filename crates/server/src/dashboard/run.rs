@@ -9,15 +9,16 @@ use super::parts::{card, messages, scrolling};
 use super::study::{Study, Tab};
 use super::{Page, inputs};
 
-/// The largest common plate but one. The download has every pending trial.
+/// The largest common plate but one. The download has every trial that can be run.
 const MOST_ROWS: usize = 384;
 
 pub(super) async fn page(study: Study) -> Page {
-    let content = |study: &Study| {
+    let ruled_out = study.service.ruled_out(&study.view.name).await?;
+    let content = move |study: &Study| {
         let may_write = study.may(TokenRole::Worker);
         html! {
             @if may_write { (ask(study)) }
-            (plate(study, may_write))
+            (plate(study, &ruled_out, may_write))
             @if may_write { .columns #others { (upload(study)) (unplanned(study)) } }
         }
     };
@@ -51,7 +52,7 @@ fn ask(study: &Study) -> Markup {
     card("ask", "1. Ask for a plate", "", form)
 }
 
-fn plate(study: &Study, may_write: bool) -> Markup {
+fn plate(study: &Study, ruled_out: &[u64], may_write: bool) -> Markup {
     let pending: Vec<&Trial> = study.all().filter(|trial| trial.state.is_pending()).collect();
     let table = html! {
         table.plate {
@@ -61,7 +62,7 @@ fn plate(study: &Study, may_write: bool) -> Markup {
                 @for outcome in study.outcomes() { th.outcome { (label(&outcome.name, &outcome.unit)) } }
                 @if may_write { th { "If it went wrong" } th { "Note" } }
             } }
-            tbody { @for trial in pending.iter().take(MOST_ROWS) { (row(study, trial, may_write)) } }
+            tbody { @for trial in pending.iter().take(MOST_ROWS) { (row(study, trial, ruled_out.contains(&trial.number), may_write)) } }
         }
     };
     let form = html! {
@@ -90,11 +91,14 @@ fn plate(study: &Study, may_write: bool) -> Markup {
     card("plate", if may_write { "2. Run it and enter the results" } else { "Awaiting results" }, "", form)
 }
 
-fn row(study: &Study, trial: &Trial, may_write: bool) -> Markup {
+fn row(study: &Study, trial: &Trial, is_ruled_out: bool, may_write: bool) -> Markup {
     let about = |what: &str| format!("Trial {}, {what}", trial.number);
     html! {
         tr id={ "trial-" (trial.id) } data-trial=(trial.id) {
-            th scope="row" data-label="Trial" { (study.link(trial)) }
+            th scope="row" data-label="Trial" {
+                (study.link(trial))
+                @if is_ruled_out { " " strong { "Do not start: ruled out by an edit" } }
+            }
             @for parameter in study.parameters() {
                 @let value = trial.params.get(&parameter.name).map_or("–".to_owned(), ToString::to_string);
                 td.setting.long[value.len() > 24] data-label=(label(&parameter.name, &parameter.unit)) {

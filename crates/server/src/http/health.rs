@@ -1,5 +1,6 @@
 use axum::extract::State;
 
+use crate::deadline::answered;
 use crate::error::Result;
 use crate::service::Service;
 
@@ -12,6 +13,6 @@ pub(super) async fn live() -> &'static str {
 /// Check that the database answers
 #[utoipa::path(get, path = "/readyz", operation_id = "ready", tag = "service", responses((status = 200, description = "It does", body = String)))]
 pub(super) async fn ready(State(service): State<Service>) -> Result<&'static str> {
-    service.store.now().await?;
+    answered(service.store.now()).await?;
     Ok("ok\n")
 }

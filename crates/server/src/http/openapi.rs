@@ -21,7 +21,7 @@ struct Base;
 pub fn document() -> OpenApi {
     let mut document = <Base as utoipa::OpenApi>::openapi().merge_from(super::api().into_openapi());
     for (path, item) in &mut document.paths.paths {
-        let stores_its_answer = !path.ends_with("/predict") && !path.ends_with("/purge");
+        let stores_its_answer = !path.ends_with("/predict");
         for operation in [&mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten() {
             if stores_its_answer {
                 add_idempotency_key(operation);

@@ -19,7 +19,7 @@ use super::{Caller, Service, replay, unless_panic};
 use crate::deadline::answered;
 use crate::error::{Error, Result};
 use crate::pool::Urgency;
-use crate::transition::{Change, check_lease};
+use crate::transition::{Change, check_lease, finite_predictions};
 
 /// The most trials that one ask may want.
 const MOST_TRIALS: usize = 1000;
@@ -165,14 +165,14 @@ impl Service {
         let resumed: Vec<_> = batch.iter().map(|ask| running_trials(&state, ask)).collect();
         // Any batch since `head` may have used one of these keys, so the commit is checked against that.
         let seen = Head { asks: head.asks, ..state.head.clone() };
-        drop(state);
-
         let lacking =
             |(ask, resumed): (&Ask, &Vec<u64>)| if seen.paused { 0 } else { ask.count() - resumed.len() };
         let lacking: Vec<_> = batch.iter().zip(&resumed).map(lacking).collect();
-        let wanted: Vec<_> = (batch.iter().zip(&lacking).filter(|(_, lacking)| **lacking > 0))
-            .map(|(ask, &lacking)| AskRequest { count: Some(lacking), ..ask.request.clone() })
+        let wanted: Vec<_> = (batch.iter().zip(&resumed).zip(&lacking).filter(|(_, lacking)| **lacking > 0))
+            .map(|((ask, resumed), &lacking)| remainder(&state, &ask.request, resumed, lacking))
             .collect();
+        drop(state);
+
         let (mut fit, mut funds, mut suggested) = (None, None, Vec::new().into_iter());
         if !wanted.is_empty() {
             let fitting = self.fitting(live, &seen, optimizer, Horizon::Now).await?;
@@ -254,7 +254,7 @@ impl Offer {
             let trial = Trial {
                 params: suggestion.params.clone(),
                 candidate: suggestion.candidate.clone(),
-                predicted: suggestion.predicted.clone(),
+                predicted: suggestion.predicted.clone().and_then(finite_predictions),
                 reason: Some(suggestion.reason.clone()),
                 worker: self.request.worker.clone(),
                 ..Trial::default()
@@ -309,6 +309,20 @@ fn keys(batch: &[Ask]) -> Vec<&str> {
 
 fn running_trials(state: &State, ask: &Ask) -> Vec<u64> {
     let Some(worker) = &ask.request.worker else { return Vec::new() };
-    let own = state.running().filter(|trial| trial.worker.as_ref() == Some(worker));
+    let own =
+        state.running().filter(|trial| trial.worker.as_ref() == Some(worker) && !state.is_ruled_out(trial));
     own.map(|trial| trial.number).take(ask.count()).collect()
+}
+
+/// The ask for the trials that join the resumed ones, whose shared values are already chosen.
+fn remainder(state: &State, request: &AskRequest, resumed: &[u64], count: usize) -> AskRequest {
+    let mut fixed = request.fixed.clone();
+    for trial in resumed.iter().filter_map(|&number| state.trial(number)) {
+        let suggested = trial.suggested.as_ref().unwrap_or(&trial.params);
+        for (name, value) in request.shared.iter().flatten().filter_map(|name| suggested.get_key_value(name))
+        {
+            fixed.get_or_insert_default().entry(name.clone()).or_insert_with(|| value.clone());
+        }
+    }
+    AskRequest { count: Some(count), fixed, ..request.clone() }
 }

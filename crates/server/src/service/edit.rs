@@ -4,16 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use asktell_api::{
     EventType, FieldProblem, Params, PatchControls, PatchResponse, StudyDefinition, StudyPatch, StudyView,
-    Trial, TrialState, from_value,
+    Trial, from_value,
 };
-use asktell_engine::space::Placement;
-use asktell_store::Version;
+use asktell_store::{Key, Version};
 use serde_json::Value;
 
 use super::draft::Draft;
 use super::state::Plan;
 use super::writer::{Answer, Weight};
-use super::{Caller, Service, replay};
+use super::{Caller, Service};
 use crate::error::{Error, Result};
 use crate::locked;
 use crate::pool::{Urgency, blocking};
@@ -31,14 +30,22 @@ struct Edit {
 impl Service {
     pub(crate) async fn edit(&self, name: &str, caller: &Caller, patch: StudyPatch) -> Result<PatchResponse> {
         let keyed = caller.clone();
-        let (key, patch) = blocking(move || (keyed.key("edit", &patch), Arc::new(patch))).await?;
+        let (key, patch) = blocking(move || (keyed.key("edit", &patch), patch)).await?;
+        self.edit_under_key(name, caller, key, patch).await
+    }
+
+    pub(super) async fn edit_under_key(
+        &self,
+        name: &str,
+        caller: &Caller,
+        key: Option<Key>,
+        patch: StudyPatch,
+    ) -> Result<PatchResponse> {
+        let patch = Arc::new(patch);
         loop {
             let base = self.study(name).await?;
-            // A retry must get its first answer, even if the patch would no longer be valid.
-            if let Some(key) = &key
-                && let Some(reply) = self.store.replies(base.id, &[&key.name]).await?.pop()
-            {
-                return replay(&reply, Some(key));
+            if let Some(answer) = self.first_answer(base.id, key.as_ref()).await? {
+                return Ok(answer);
             }
             let (edit, patch) = (self.prepare(caller, &base, &patch).await?, patch.clone());
             let write = move |draft: &mut Draft| draft.edit(&base, &patch.controls, edit.as_ref());
@@ -124,8 +131,7 @@ impl Draft<'_> {
             self.commit.head.paused = paused;
             self.announce(if paused { EventType::Paused } else { EventType::Unpaused });
         }
-        let ruled_out =
-            self.trials().filter(|trial| trial.state == TrialState::Running && !allows(plan, trial));
+        let ruled_out = self.trials().filter(|trial| plan.rules_out(trial));
         let ruled_out = ruled_out.map(|trial| Trial::clone(trial)).collect();
         Ok(PatchResponse { study: plan.view(&self.commit.head, &self.counts), ruled_out })
     }
@@ -171,14 +177,4 @@ fn stranded(plan: &Plan, trial: &Trial, past_values: &Params) -> Error {
         "parameters",
         format!("trial {} would no longer fit, so keep the type or use a new name: {cause}", trial.id),
     )
-}
-
-fn allows(plan: &Plan, trial: &Trial) -> bool {
-    let inside = plan
-        .study
-        .space()
-        .read_stored(&trial.params)
-        .is_some_and(|reading| reading.placement == Placement::Inside);
-    let mut fixed = plan.definition.fixed.iter().flatten();
-    inside && fixed.all(|(name, value)| trial.params.get(name).is_none_or(|own| own == value))
 }

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::Service;
 use super::cache::Live;
+use crate::deadline::answered;
 use crate::error::{Error, Result};
 
 /// How soon a follower sees a commit of another replica, or a lapsed lease.
@@ -60,13 +61,13 @@ impl Follower {
 
     async fn read(&mut self, limit: usize) -> Result<Vec<Event>> {
         let (service, live) = (&self.service, &self.live);
-        let head = service.store.head(&live.name).await?.filter(|head| head.id == live.id);
+        let head = answered(service.store.head(&live.name)).await?.filter(|head| head.id == live.id);
         let deleted = head.is_none();
         if let Some(head) = head {
             service.refresh(live, head).await?;
         }
         let events = match deleted || live.state().await.head.revision > self.after {
-            true => service.store.events(live.id, self.after, limit).await?,
+            true => answered(service.store.events(live.id, self.after, limit)).await?,
             false => Vec::new(),
         };
         self.ended = deleted && events.len() < limit || service.stopping.is_cancelled();

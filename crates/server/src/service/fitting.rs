@@ -38,6 +38,10 @@ pub(super) struct Fits {
 }
 
 impl Fits {
+    pub(super) fn clear(&self) {
+        locked(&self.cells).clear();
+    }
+
     fn cell(&self, version: u64, key: u64) -> Cell {
         let mut cells = locked(&self.cells);
         let known = cells

@@ -41,14 +41,26 @@ impl Service {
         answered(self.store.head(name)).await?.ok_or_else(|| self.gone(name))
     }
 
+    async fn head_of(&self, live: &Live) -> Result<Head> {
+        let head = self.head(&live.name).await?;
+        if head.id == live.id { Ok(head) } else { Err(Error::NoStudy(live.name.clone())) }
+    }
+
     pub(super) fn gone(&self, name: &str) -> Error {
         self.cache.forget(name);
         Error::NoStudy(name.to_owned())
     }
 
     pub(super) async fn refresh(&self, live: &Arc<Live>, head: Head) -> Result<()> {
-        let now = head.now;
-        self.catch_up(live, head).await?;
+        let (now, cached) = (head.now, live.state.lock().await.as_ref().map(|state| state.head.clone()));
+        // Usually a commit has just overtaken `head`, which a second look shows.
+        if let Some(cached) = cached.filter(|cached| !cached.leads_to(&head))
+            && !cached.leads_to(&self.head_of(live).await?)
+        {
+            self.reload(live).await?;
+        } else {
+            self.catch_up(live, head).await?;
+        }
         if live.state().await.lapsed(now).next().is_some() {
             // Every commit begins by expiring what has lapsed.
             let (job, done) = Job::new(None, None, Weight::Light, Arc::new(|_: &mut Draft| Ok(())));
@@ -71,6 +83,20 @@ impl Service {
             }
             slot => slot.insert(self.load(live, head).await?),
         };
+        self.cache.resize(live, state.bytes());
+        Ok(())
+    }
+
+    /// Drops what is cached of a study whose database has lost commits, as in a failover to a lagging standby.
+    pub(super) async fn reload(&self, live: &Live) -> Result<()> {
+        tracing::error!(study = live.name, "the database has lost changes that it had acknowledged");
+        // Before the state is held, since a writer may hold the database while it waits for the state.
+        let last_id = live.state().await.trials.last().map_or(0, |trial| trial.id);
+        answered(self.store.skip_lost_trial_ids(last_id)).await?;
+        let mut state = live.state().await;
+        let head = self.head_of(live).await?;
+        *state = self.load(live, head).await?;
+        live.fits.clear();
         self.cache.resize(live, state.bytes());
         Ok(())
     }

@@ -11,6 +11,7 @@ mod events;
 mod fitting;
 mod load;
 mod queue;
+mod receipt;
 mod results;
 mod state;
 mod studies;
@@ -37,6 +38,7 @@ use self::cache::Cache;
 pub(crate) use self::tables::Upload;
 pub(crate) use self::trials::TrialFilter;
 use crate::access::Grant;
+use crate::deadline::answered;
 use crate::error::{Error, Result};
 use crate::pool::Pool;
 use crate::{Config, Role};
@@ -87,6 +89,13 @@ impl Service {
 
     pub(crate) fn cache_bytes(&self) -> usize {
         self.cache.bytes()
+    }
+
+    /// A retry must get its first answer, even if an edit has since made the request invalid.
+    async fn first_answer<T: DeserializeOwned>(&self, study: i64, key: Option<&Key>) -> Result<Option<T>> {
+        let Some(key) = key else { return Ok(None) };
+        let reply = answered(self.store.replies(study, &[&key.name])).await?.pop();
+        reply.map(|reply| replay(&reply, Some(key))).transpose()
     }
 
     /// Lets the commits under way finish, then disconnects.

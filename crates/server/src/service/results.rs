@@ -9,6 +9,7 @@ use asktell_api::{
 use asktell_engine::Optimizer;
 
 use super::draft::Draft;
+use super::receipt::Receipt;
 use super::writer::{Answer, Weight};
 use super::{Caller, Service};
 use crate::error::{Error, MOST_PROBLEMS, Result};
@@ -22,12 +23,6 @@ const MOST_RESULTS: usize = 100_000;
 impl Answer for Trial {
     fn trials(&mut self) -> &mut [Trial] {
         std::slice::from_mut(self)
-    }
-}
-
-impl Answer for ResultsResponse {
-    fn trials(&mut self) -> &mut [Trial] {
-        &mut self.trials
     }
 }
 
@@ -54,9 +49,10 @@ impl Service {
         let (key, request) =
             blocking(move || (keyed.key("results", &request).filter(|_| !dry_run), request)).await?;
         let import = move |draft: &mut Draft| {
-            draft.import(&request.results, dry_run, |index| format!("results[{index}]"))
+            draft.import(&request.results, dry_run, |index| format!("results[{index}]")).map(Receipt::from)
         };
-        self.write(name, caller, key, Weight::Heavy, import).await
+        let receipt = self.write(name, caller, key, Weight::Heavy, import).await?;
+        self.redeem(name, receipt).await
     }
 
     pub(crate) async fn correct(
@@ -88,10 +84,13 @@ impl Service {
         let mut response = self.write(name, caller, key, Weight::Light, beat).await?;
         if response.state == TrialState::Running {
             let live = self.with_live(name, async |live| Ok(live)).await?;
-            let reporting =
-                live.state().await.trial_with_id(id).filter(|trial| !trial.progress.is_empty()).cloned();
-            if let Some(trial) = reporting {
-                response.should_stop = self.optimizer(&live).await?.0.should_stop(trial.number);
+            let state = live.state().await;
+            let may_stop = state.plan.definition.early_stopping.is_some();
+            let reporting = state.trial_with_id(id).filter(|trial| may_stop && !trial.progress.is_empty());
+            let number = reporting.map(|trial| trial.number);
+            drop(state);
+            if let Some(number) = number {
+                response.should_stop = self.optimizer(&live).await?.0.should_stop(number);
             }
         }
         Ok(response)

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use asktell_api::{StudyDefinition, StudyView, Trial, TrialState};
+use asktell_api::{Params, StudyDefinition, StudyView, Trial, TrialState};
+use asktell_engine::space::Placement;
 use asktell_engine::{Optimizer, Study};
 use asktell_store::{Head, Version};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use crate::error::Result;
-use crate::transition::{Rules, has_lapsed};
+use crate::transition::{Rules, check_metadata, has_lapsed};
 
 /// A checked definition.
 pub(super) struct Plan {
@@ -25,6 +26,7 @@ impl Plan {
     /// Slow for hard spaces.
     pub(super) fn new(version: Version) -> Result<Self> {
         let Version { mut definition, former_outcomes } = version;
+        check_metadata(definition.metadata.as_ref())?;
         let candidates = definition.candidates.take();
         let candidate_count = candidates.as_ref().map(|rows| rows.len() as u64);
         let study = Arc::new(Study::new(StudyDefinition { candidates, ..definition.clone() })?);
@@ -35,6 +37,19 @@ impl Plan {
 
     pub(super) fn rules(&self, now: Timestamp) -> Rules<'_> {
         Rules { study: &self.study, former_outcomes: &self.former_outcomes, now }
+    }
+
+    /// Whether a trial is running that this definition would not suggest.
+    pub(super) fn rules_out(&self, trial: &Trial) -> bool {
+        let is_within = |params: &Params, worst: Placement| {
+            self.study.space().read_stored(params).is_some_and(|reading| reading.placement <= worst)
+        };
+        let suggested = trial.suggested.as_ref().unwrap_or(&trial.params);
+        let mut fixed = self.definition.fixed.iter().flatten();
+        trial.state == TrialState::Running
+            && !(is_within(suggested, Placement::Inside)
+                && (trial.suggested.is_none() || is_within(&trial.params, Placement::Near))
+                && fixed.all(|(name, value)| suggested.get(name).is_none_or(|own| own == value)))
     }
 
     pub(super) fn view(&self, head: &Head, counts: &Counts) -> StudyView {
@@ -149,6 +164,11 @@ impl State {
 
     pub(super) fn running(&self) -> impl Iterator<Item = &Arc<Trial>> {
         self.running.iter().filter_map(|&number| self.trial(number))
+    }
+
+    /// An edit has ruled the trial out: it can still be told, but is not handed out again.
+    pub(super) fn is_ruled_out(&self, trial: &Trial) -> bool {
+        self.head.version > 1 && self.plan.rules_out(trial)
     }
 
     pub(super) fn lapsed(&self, now: Timestamp) -> impl Iterator<Item = &Arc<Trial>> {

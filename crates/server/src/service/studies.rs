@@ -7,6 +7,7 @@ use asktell_store::{Created, Key, Listing, Moved, Version};
 
 use super::state::{Plan, State};
 use super::{Caller, Service, replay};
+use crate::deadline::{LONG_SILENCE, answered, answered_within};
 use crate::error::{Error, Result};
 use crate::pool::Urgency;
 
@@ -26,7 +27,7 @@ impl Service {
         caller.grant.check_study(&name)?;
         check_name(&name)?;
         // Creating it again must not depend on what has become of its sources.
-        if self.store.head(&name).await?.is_none() {
+        if answered(self.store.head(&name)).await?.is_none() {
             self.check_sources(caller, &definition).await?;
         }
         let check = move || {
@@ -38,7 +39,8 @@ impl Service {
         };
         let (plan, version, fingerprint) = self.pool.run(NEW_STUDIES, Urgency::Request, check).await??;
         let key = caller.key("create", &fingerprint);
-        match self.store.create(version, &fingerprint, caller.actor.as_deref(), key.clone()).await? {
+        match answered(self.store.create(version, &fingerprint, caller.actor.as_deref(), key.clone())).await?
+        {
             Created::New(view) => {
                 tracing::info!(study = name, "created a study");
                 self.keep_plan(&view, plan).await;
@@ -73,7 +75,7 @@ impl Service {
             caller.grant.check_study(name)?;
             let message = if *name == definition.name || names[..index].contains(name) {
                 format!("`{name}` is already learned from; leave it out")
-            } else if self.store.head(name).await?.is_none() {
+            } else if answered(self.store.head(name)).await?.is_none() {
                 format!("there is no study named `{name}`; create it first, or leave it out")
             } else {
                 continue;
@@ -91,13 +93,15 @@ impl Service {
 
     /// The definition of the viewed version, whole.
     pub(crate) async fn version(&self, view: &StudyView) -> Result<Version> {
-        self.store.version(view.id, view.version).await?.ok_or_else(|| Error::NoStudy(view.name.clone()))
+        answered(self.store.version(view.id, view.version))
+            .await?
+            .ok_or_else(|| Error::NoStudy(view.name.clone()))
     }
 
     /// Only those that the caller may see.
     pub(crate) async fn studies(&self, caller: &Caller, listing: Listing) -> Result<StudyPage> {
         let one_more = Listing { limit: listing.limit + 1, ..listing };
-        let mut studies = self.store.list_among(one_more, caller.grant.studies()).await?;
+        let mut studies = answered(self.store.list(one_more, caller.grant.studies())).await?;
         let more = studies.split_off(listing.limit.min(studies.len()));
         let next = more.first().and(studies.last()).map(|last| last.id);
         Ok(StudyPage { studies, next })
@@ -105,19 +109,19 @@ impl Service {
 
     pub(crate) async fn delete(&self, name: &str, caller: &Caller) -> Result<StudyView> {
         let key = caller.key("delete", &());
-        let moved = self.store.delete(name, caller.actor.as_deref(), key.clone()).await?;
+        let moved = answered(self.store.delete(name, caller.actor.as_deref(), key.clone())).await?;
         self.cache.forget(name);
         conclude(moved, name, key, "deleted", Error::NoStudy)
     }
 
     pub(crate) async fn restore(&self, name: &str, caller: &Caller, id: Option<i64>) -> Result<StudyView> {
         let key = caller.key("restore", &id);
-        let moved = self.store.restore(name, id, caller.actor.as_deref(), key.clone()).await?;
+        let moved = answered(self.store.restore(name, id, caller.actor.as_deref(), key.clone())).await?;
         conclude(moved, name, key, "restored", Error::NoDeletedStudy)
     }
 
     pub(crate) async fn purge(&self, name: &str, caller: &Caller) -> Result<u64> {
-        let purged = self.store.purge(name, caller.key("purge", &())).await?;
+        let purged = answered_within(LONG_SILENCE, self.store.purge(name, caller.key("purge", &()))).await?;
         tracing::info!(study = name, actor = caller.actor, "purged {purged} deleted studies");
         Ok(purged)
     }

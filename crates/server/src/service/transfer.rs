@@ -6,9 +6,10 @@ use asktell_store::{Created, Key, Version, WholeStudy};
 use super::state::Plan;
 use super::studies::{NEW_STUDIES, check_name};
 use super::{Caller, Service, TrialFilter, replay};
+use crate::deadline::{LONG_SILENCE, answered, answered_within};
 use crate::error::{Error, Result};
 use crate::pool::{Urgency, blocking};
-use crate::transition::check_lease;
+use crate::transition::{check_lease, check_metadata};
 
 /// Leaves room for all later ids and revisions to stay exact in clients whose numbers are floats.
 const LARGEST_COUNTER: u64 = 1 << 48;
@@ -22,14 +23,15 @@ impl Service {
         let mut versions = Vec::new();
         let purged = || Error::NoStudy(name.to_owned());
         for number in 1..=head.version {
-            versions.push(self.store.version(head.id, number).await?.ok_or_else(purged)?.definition);
+            versions
+                .push(answered(self.store.version(head.id, number)).await?.ok_or_else(purged)?.definition);
         }
-        let mut events = self.store.events(head.id, 0, head.revision as usize).await?;
+        let mut events = answered(self.store.events(head.id, 0, head.revision as usize)).await?;
         events.retain(|event| event.revision <= head.revision);
         Ok(StudyExport {
             format: StudyExport::FORMAT.to_owned(),
             versions,
-            fingerprint: self.store.fingerprint(head.id).await?.ok_or_else(purged)?,
+            fingerprint: answered(self.store.fingerprint(head.id)).await?.ok_or_else(purged)?,
             paused: head.paused,
             revision: head.revision,
             created_at: head.created_at,
@@ -51,7 +53,7 @@ impl Service {
             export.versions.last().and_then(|latest| latest.learn_from.as_ref()).into_iter().flatten()
         {
             caller.grant.check_study(source)?;
-            if self.store.head(source).await?.is_none() {
+            if answered(self.store.head(source)).await?.is_none() {
                 warnings
                     .push(format!("the study learns from `{source}`, which is not here; import that too"));
             }
@@ -59,7 +61,12 @@ impl Service {
         let key = caller.key("import", &(&export.fingerprint, export.created_at, export.revision));
         let (first_id, own_name) = (export.trials.first().map(|trial| trial.id), name.to_owned());
         let whole = self.pool.run(NEW_STUDIES, Urgency::Request, move || checked(export, own_name)).await??;
-        let study = match self.store.import(whole, caller.actor.as_deref(), key.clone()).await? {
+        let study = match answered_within(
+            LONG_SILENCE,
+            self.store.import(whole, caller.actor.as_deref(), key.clone()),
+        )
+        .await?
+        {
             Created::New(view) => *view,
             Created::Replayed(reply) => replay(&reply, key.as_ref())?,
             Created::Same | Created::NameTaken => return Err(Error::NameTaken(name.to_owned())),
@@ -122,6 +129,9 @@ fn check_order(export: &StudyExport) -> Result<()> {
         }
         last_id = trial.id;
     }
+    let trials = export.trials.iter().chain(export.events.iter().filter_map(|event| event.trial.as_ref()));
+    let of_versions = export.versions.iter().map(|definition| definition.metadata.as_ref());
+    trials.map(|trial| trial.metadata.as_ref()).chain(of_versions).try_for_each(check_metadata)?;
     let mut last_revision = 0;
     for (index, event) in export.events.iter().enumerate() {
         let is_known = |trial: &Trial| (1..=export.trials.len() as u64).contains(&trial.number);

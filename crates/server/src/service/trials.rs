@@ -5,6 +5,7 @@ use std::sync::Arc;
 use asktell_api::{Best, Params, StudyView, Trial, TrialHistory, TrialPage, TrialState};
 
 use super::Service;
+use crate::deadline::answered;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +32,12 @@ impl Service {
         Ok((state.plan.view(&state.head, &state.counts), state.trials.clone()))
     }
 
+    /// The numbers of the running trials that an edit has ruled out.
+    pub(crate) async fn ruled_out(&self, name: &str) -> Result<Vec<u64>> {
+        let state = self.open(name).await?.state().await;
+        Ok(state.running().filter(|trial| state.is_ruled_out(trial)).map(|trial| trial.number).collect())
+    }
+
     pub(crate) async fn trial(&self, name: &str, id: i64) -> Result<Arc<Trial>> {
         self.open(name)
             .await?
@@ -42,7 +49,8 @@ impl Service {
     }
 
     pub(crate) async fn history(&self, name: &str, id: i64) -> Result<TrialHistory> {
-        Ok(TrialHistory { events: self.store.history(self.trial(name, id).await?.id).await? })
+        let id = self.trial(name, id).await?.id;
+        Ok(TrialHistory { events: answered(self.store.history(id)).await? })
     }
 
     pub(crate) async fn best(&self, name: &str, context: Option<Params>) -> Result<Best> {

@@ -17,7 +17,7 @@ use super::cache::{Live, StateGuard};
 use super::draft::Draft;
 use super::results::ENOUGH_TO_JUDGE;
 use super::{Caller, Service, replay, unless_panic};
-use crate::deadline::{SILENCE, answered, answered_within};
+use crate::deadline::{LONG_SILENCE, SILENCE, answered, answered_within};
 use crate::error::{Error, Result};
 use crate::pool::blocking_if;
 
@@ -26,6 +26,11 @@ pub(crate) trait Answer: Serialize + DeserializeOwned + Send + 'static {
     /// The trials in it that may be new. They get their ids when the draft is stored.
     fn trials(&mut self) -> &mut [Trial] {
         &mut []
+    }
+
+    /// What is stored of it.
+    fn document(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
     }
 }
 
@@ -42,7 +47,7 @@ impl<A: Answer> AnyAnswer for A {
     }
 
     fn document(&self) -> String {
-        serde_json::to_string(self).expect("answers have only text for keys")
+        Answer::document(self).expect("answers have only text for keys")
     }
 }
 
@@ -132,7 +137,7 @@ impl Service {
             let heavy = group.iter().any(|job| job.weight == Weight::Heavy);
             let (tasks, waiting): (Vec<_>, Vec<_>) =
                 group.into_iter().map(|job| (job.task, job.done)).unzip();
-            let limit = if heavy { 10 * SILENCE } else { SILENCE };
+            let limit = if heavy { LONG_SILENCE } else { SILENCE };
             let commit = async { self.commit_group(&live, locked?, tasks, heavy).await };
             let outcomes = unless_panic(answered_within(limit, commit))
                 .await
@@ -150,6 +155,9 @@ impl Service {
         tasks: Vec<Task>,
         heavy: bool,
     ) -> Result<Vec<Result<Done>>> {
+        if heavy {
+            lock.allow_pauses(LONG_SILENCE).await?;
+        }
         let keys: Vec<_> = tasks.iter().filter_map(|task| Some(task.key.as_ref()?.name.as_str())).collect();
         let earlier = lock.replies(&keys).await?;
         let (before, stored) = (lock.head().clone(), state.trials.len() as u64);
@@ -185,6 +193,11 @@ impl Service {
             let mut lock =
                 self.store.lock(live.id).await?.ok_or_else(|| Error::NoStudy(live.name.clone()))?;
             let (head, mut state) = (lock.head().clone(), live.state().await);
+            if !state.head.leads_to(&head) {
+                drop((lock, state));
+                self.reload(live).await?;
+                continue;
+            }
             if state.head.version == head.version {
                 let news = lock.trials_since(state.head.revision).await?;
                 state.absorb(head, news.into_iter().map(Arc::new));

@@ -11,10 +11,12 @@ mod delimited;
 mod faults;
 mod formula;
 mod header;
+mod lineup;
 mod number;
 mod propose;
 mod reconcile;
 mod results;
+mod stale;
 #[cfg(test)]
 mod tests;
 mod workbook;
@@ -25,6 +27,7 @@ pub use propose::{Proposal, propose_study};
 pub(crate) use reconcile::{Known, reconcile};
 pub(crate) use results::locate_result;
 pub use results::{ResultRow, ResultTable, read_results};
+pub(crate) use stale::FROM_TABLE;
 pub use write::{plate_csv, trials_csv};
 
 use asktell_api::FieldProblem;

@@ -3,26 +3,31 @@
 //! A row without an id claims a trial with its settings. Each trial is claimed once, so identical rows
 //! are replicates.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet};
 
-use asktell_api::{Measurement, Params, TellRequest, Trial, TrialState, Value};
+use asktell_api::{Event, Measurement, Params, TellRequest, Trial, TrialState, Value};
 use asktell_engine::Study;
 
 use super::ResultRow;
 use super::faults::rows_named;
+use super::lineup::{Lineup, bits};
+use super::stale::{drop_corrected, drop_suggested};
+use crate::transition::mean;
 
 /// What a study knows before an upload.
 pub(crate) struct Known<'a> {
     /// In the order of their numbers, which is also that of their ids.
     pub(crate) trials: Vec<&'a Trial>,
-    /// Corrected trials, as they were at each earlier change.
-    pub(crate) corrected: &'a [Trial],
+    /// The events of the trials that were ever corrected, oldest first.
+    pub(crate) corrected: &'a [Event],
 }
 
-/// One tell for each of `rows`. The rows that were left out are in the warnings.
-pub(crate) struct News<'a> {
+/// One tell, and one wish for `excluded`, for each of `rows`. The rows that were left out are in the warnings.
+#[derive(Default)]
+pub(crate) struct News {
     pub(crate) tells: Vec<TellRequest>,
-    pub(crate) rows: Vec<&'a ResultRow>,
+    pub(crate) excluded: Vec<Option<bool>>,
+    pub(crate) rows: Vec<usize>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -45,34 +50,45 @@ struct Matcher<'a> {
     study: &'a Study,
     /// A small number for each distinct setting among the trials.
     settings: HashMap<String, usize>,
-    candidates: HashMap<(usize, Clue), VecDeque<&'a Trial>>,
+    /// Those of them that have a result.
+    measured: HashSet<usize>,
+    candidates: HashMap<(usize, Clue), Lineup<'a>>,
     /// By trial number.
     claimed: Vec<bool>,
 }
 
-pub(crate) fn reconcile<'a>(study: &Study, known: &Known, rows: &'a [ResultRow]) -> News<'a> {
+pub(crate) fn reconcile(study: &Study, known: &Known, rows: &[ResultRow]) -> News {
     let mut tells: Vec<_> = rows.iter().map(|row| row.tell.clone()).collect();
     let mut matches: Vec<_> =
         rows.iter().zip(&mut tells).map(|(row, tell)| identify(study, known, row, tell)).collect();
-    if !known.trials.is_empty() && tells.iter().any(|tell| tell.trial.is_none()) {
-        Matcher::new(study, known, &matches).claim_all(&tells, &mut matches);
+    let measured_before = match !known.trials.is_empty() && tells.iter().any(|tell| tell.trial.is_none()) {
+        true => Matcher::new(study, known, &matches).claim_all(&tells, &mut matches),
+        false => vec![false; rows.len()],
+    };
+    let mut histories = HashMap::<u64, Vec<(&Event, &Trial)>>::new();
+    for (event, trial) in known.corrected.iter().filter_map(|event| Some((event, event.trial.as_ref()?))) {
+        histories.entry(trial.number).or_default().push((event, trial));
     }
-    let mut earlier = HashMap::<u64, Vec<&Trial>>::new();
-    known.corrected.iter().for_each(|trial| earlier.entry(trial.number).or_default().push(trial));
 
-    let mut news = News { tells: Vec::new(), rows: Vec::new(), warnings: Vec::new() };
-    let (mut blank, mut outdated) = (Vec::new(), Vec::new());
-    for ((row, mut tell), matched) in rows.iter().zip(tells).zip(matches) {
-        if tell.outcomes.is_some() && matches!(tell.state, Some(TrialState::Running | TrialState::Expired)) {
-            // The cells were filled in, and the state was left as it had been written.
-            tell.state = None;
-        }
+    let mut news = News::default();
+    let [mut blank, mut outdated, mut overruled, mut recognized, mut replicates] =
+        [const { Vec::<usize>::new() }; 5];
+    for (((row, mut tell), matched), measured_before) in
+        rows.iter().zip(tells).zip(matches).zip(measured_before)
+    {
+        let mut excluded = row.excluded;
         if let Some(trial) = matched.map(|matched| known.trials[matched.number as usize - 1]) {
-            tell.trial = Some(trial.id);
-            let versions = earlier.get(&trial.number).into_iter().flatten();
-            if !repeats(study, &tell, trial) && { versions }.any(|version| repeats(study, &tell, version)) {
+            let has_id = tell.trial.replace(trial.id).is_some();
+            let history = histories.get(&trial.number).map(Vec::as_slice).unwrap_or_default();
+            drop_suggested(&mut tell, trial);
+            if repeats(study, &tell, trial) {
+                recognized.extend((!has_id).then_some(row.number));
+            } else if history.iter().any(|(_, earlier)| repeats(study, &tell, earlier)) {
                 outdated.push(row.number);
                 continue;
+            }
+            if drop_corrected(&mut tell, &mut excluded, trial, history) {
+                overruled.push(row.number);
             }
             restore_digits(&mut tell, trial);
             tell.state = match tell.state {
@@ -85,18 +101,41 @@ pub(crate) fn reconcile<'a>(study: &Study, known: &Known, rows: &'a [ResultRow])
         } else if tell.trial.is_none() && tell.outcomes.is_none() && tell.state.is_none() {
             blank.push(row.number);
             continue;
+        } else if measured_before && tell.outcomes.is_some() {
+            replicates.push(row.number);
         }
         news.tells.push(tell);
-        news.rows.push(row);
+        news.excluded.push(excluded);
+        news.rows.push(row.number);
     }
-    for (rows, why) in [
+    for (what, rows, why) in [
         (
+            "left out",
             blank,
             "nothing is measured there yet; fill in an outcome or a `_state`, and upload the table again",
         ),
-        (outdated, "the result was told before and has been corrected since, and the correction stands"),
+        (
+            "left out",
+            outdated,
+            "the result was told before and has been corrected since, and the correction stands",
+        ),
+        (
+            "left out cells of",
+            overruled,
+            "the exclusion, cost, standard error, note or metadata has been corrected, and the correction stands",
+        ),
+        (
+            "added no trial for",
+            recognized,
+            "the study has the same settings with the same result; if this was another run, tell it by itself",
+        ),
+        (
+            "added a replicate for",
+            replicates,
+            "the study has another result at the same settings; if this was meant to replace it, exclude that one",
+        ),
     ] {
-        news.warnings.extend((!rows.is_empty()).then(|| format!("left out {}: {why}", rows_named(&rows))));
+        news.warnings.extend((!rows.is_empty()).then(|| format!("{what} {}: {why}", rows_named(&rows))));
     }
     news
 }
@@ -126,24 +165,32 @@ fn identify<'a>(
 impl<'a> Matcher<'a> {
     fn new(study: &'a Study, known: &Known<'a>, named: &[Option<&Trial>]) -> Self {
         let claimed = vec![false; known.trials.len() + 1];
-        let mut matcher = Self { study, settings: HashMap::new(), candidates: HashMap::new(), claimed };
+        let mut matcher = Self {
+            study,
+            settings: HashMap::new(),
+            measured: HashSet::new(),
+            candidates: HashMap::new(),
+            claimed,
+        };
         named.iter().flatten().for_each(|trial| matcher.claimed[trial.number as usize] = true);
         let current = known.trials.iter().map(|trial| (*trial, true));
-        let earlier =
-            known.corrected.iter().filter(|trial| !trial.state.is_pending() || !trial.outcomes.is_empty());
+        let earlier = known.corrected.iter().filter_map(|event| event.trial.as_ref());
+        let earlier = earlier.filter(|trial| !trial.state.is_pending() || !trial.outcomes.is_empty());
         for (trial, is_current) in current.chain(earlier.map(|trial| (trial, false))) {
             let (count, text) = (matcher.settings.len(), matcher.spell(&trial.params));
             let setting = *matcher.settings.entry(text).or_insert(count);
             let values = matcher.values(|name| trial.outcomes.get(name).copied());
+            matcher.measured.extend((is_current && !values.is_empty()).then_some(setting));
             let awaited = is_current && (trial.state.is_pending() || trial.state == TrialState::Expired);
             for clue in (0..PASSES).flat_map(|pass| clues(pass, &values, Some(trial.state), awaited, true)) {
-                matcher.candidates.entry((setting, clue)).or_default().push_back(trial);
+                matcher.candidates.entry((setting, clue)).or_default().push(trial);
             }
         }
         matcher
     }
 
-    fn claim_all(mut self, tells: &[TellRequest], matches: &mut [Option<&'a Trial>]) {
+    /// Also says of each row without an id whether the study has a result at its settings.
+    fn claim_all(mut self, tells: &[TellRequest], matches: &mut [Option<&'a Trial>]) -> Vec<bool> {
         let setting = |tell: &TellRequest| {
             let reading =
                 self.study.space().read_stored(tell.params.as_ref().filter(|_| tell.trial.is_none())?)?;
@@ -159,17 +206,16 @@ impl<'a> Matcher<'a> {
                 *matched = clues.into_iter().find_map(|clue| self.claim(setting, clue, tell));
             }
         }
+        settings
+            .iter()
+            .map(|setting| setting.is_some_and(|setting| self.measured.contains(&setting)))
+            .collect()
     }
 
     fn claim(&mut self, setting: usize, clue: Clue, tell: &TellRequest) -> Option<&'a Trial> {
-        let (queue, claimed) = (self.candidates.get_mut(&(setting, clue))?, &mut self.claimed);
-        while queue.pop_front_if(|trial| claimed[trial.number as usize]).is_some() {}
-        let agrees = |trial: &Trial| {
-            told(self.study, tell)
-                .all(|(name, value)| trial.outcomes.get(name).is_none_or(|stored| *stored == value))
-        };
-        let trial = *queue.iter().find(|trial| !claimed[trial.number as usize] && agrees(trial))?;
-        claimed[trial.number as usize] = true;
+        let lineup = self.candidates.get_mut(&(setting, clue))?;
+        let trial = lineup.first_agreeing(&told(self.study, tell).collect::<Vec<_>>(), &self.claimed)?;
+        self.claimed[trial.number as usize] = true;
         Some(trial)
     }
 
@@ -181,9 +227,7 @@ impl<'a> Matcher<'a> {
 
     fn values(&self, value: impl Fn(&str) -> Option<f64>) -> Vec<(usize, u64)> {
         let outcomes = self.study.definition().outcomes.iter().enumerate();
-        outcomes
-            .filter_map(|(index, outcome)| Some((index, (value(&outcome.name)? + 0.0).to_bits())))
-            .collect()
+        outcomes.filter_map(|(index, outcome)| Some((index, bits(value(&outcome.name)?)))).collect()
     }
 }
 
@@ -208,7 +252,7 @@ fn value(study: &Study, outcome: &str, measurement: &Measurement) -> Option<f64>
     match (measurement.samples().and_then(|samples| study.divergence(outcome, &samples)), measurement) {
         (Some(divergence), _) => divergence.ok(),
         (None, Measurement::Single(value)) => Some(*value),
-        (None, Measurement::Replicates(values)) => Some(values.iter().sum::<f64>() / values.len() as f64),
+        (None, Measurement::Replicates(values)) => Some(mean(values)),
         (None, Measurement::Vectors(_)) => None,
     }
 }
@@ -224,7 +268,7 @@ fn repeats(study: &Study, tell: &TellRequest, trial: &Trial) -> bool {
         (Value::Number(cell), Some(Value::Number(stored))) => is_rounded(*cell, *stored),
         (value, stored) => stored.is_none_or(|stored| stored == value),
     };
-    let state = tell.state.filter(|state| !state.is_pending());
+    let state = tell.state.filter(|state| !state.is_pending() && *state != TrialState::Expired);
     (tell.outcomes.is_some() || state.is_some())
         && state.is_none_or(|state| state == trial.state)
         && tell.params.iter().flatten().all(same_setting)
@@ -254,7 +298,7 @@ fn restore_digits(tell: &mut TellRequest, trial: &Trial) {
 }
 
 /// Such a program keeps six digits or more, and shows those before the point in full up to this size.
-fn is_rounded(cell: f64, stored: f64) -> bool {
+pub(super) fn is_rounded(cell: f64, stored: f64) -> bool {
     const SHOWN_IN_FULL: f64 = 1e11;
     let rounds_to_cell = |decimals| format!("{stored:.decimals$e}").parse() == Ok(cell);
     cell == stored

@@ -11,6 +11,7 @@ use super::{
     CANDIDATE, COST, CREATED, EXCLUDED, METADATA, NOTE, NUMBER, STATE, TRIAL, TableFile, TableResult, WORKER,
     replicates_column, std_error_column,
 };
+use crate::transition::mean;
 
 /// What a table says, before it is compared with what the study already knows.
 #[derive(Debug)]
@@ -135,7 +136,7 @@ fn read_measurement(
     else {
         return value.map(Measurement::Single);
     };
-    let mean = replicates.iter().sum::<f64>() / replicates.len() as f64;
+    let mean = mean(&replicates);
     if value.is_some_and(|value| replicates.iter().all(|one| (value - mean).abs() > ROUNDING * one.abs())) {
         let message = format!("this is not the mean of `{column}`, {mean}; clear one of the two cells");
         faults.add(row.number, Some(&outcome.name), message);

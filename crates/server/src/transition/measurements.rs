@@ -159,7 +159,7 @@ pub(super) fn check_names<'a>(
     if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
 }
 
-fn mean(values: &[f64]) -> f64 {
+pub(crate) fn mean(values: &[f64]) -> f64 {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     // Near the largest floats the sum overflows, and JSON has no infinity to store.

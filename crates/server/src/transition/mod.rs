@@ -2,6 +2,7 @@
 
 mod measurements;
 mod settings;
+mod storable;
 
 use asktell_api::{
     Correction, FieldProblem, HeartbeatRequest, Metadata, Params, Progress, TellRequest, Trial, TrialState,
@@ -11,6 +12,8 @@ use asktell_engine::space::Point;
 use jiff::{SignedDuration, Timestamp};
 
 use self::measurements::Mode;
+pub(crate) use self::measurements::mean;
+pub(crate) use self::storable::{check_metadata, finite_predictions};
 use crate::error::{Error, Result};
 
 const LONGEST_LEASE_SECONDS: f64 = 366.0 * 24.0 * 3600.0;
@@ -61,6 +64,7 @@ pub(crate) fn apply(rules: Rules, before: &Trial, change: Change) -> Result<Tria
     if trial.state != TrialState::Running {
         (trial.lease_expires_at, trial.lease_seconds) = (None, None);
     }
+    storable::check_numbers(&trial)?;
     Ok(trial)
 }
 
@@ -92,11 +96,13 @@ fn tell(rules: Rules, before: &Trial, trial: &mut Trial, request: &TellRequest) 
     let point = settings::merge(rules, trial, request.params.as_ref(), Mode::Add)?;
     let (outcomes, std_errors) = (request.outcomes.as_ref(), request.std_errors.as_ref());
     measurements::merge(rules, trial, outcomes, std_errors, request.cost, Mode::Add)?;
-    annotate(trial, request.note.as_ref(), request.metadata.as_ref());
+    annotate(trial, request.note.as_ref(), request.metadata.as_ref())?;
 
     use TrialState::*;
     let news = trial.outcomes.len() > before.outcomes.len();
-    trial.state = match (before.state, request.state) {
+    // Beside a result, these two are only an echo of the trial as it was handed out or read.
+    let told = request.state.filter(|state| !(measured && matches!(state, Running | Expired)));
+    trial.state = match (before.state, told) {
         (state, Some(told)) if state == told => state,
         (Completed, None | Some(Measuring)) => Completed,
         (Infeasible, None) => Infeasible,
@@ -113,7 +119,7 @@ fn tell(rules: Rules, before: &Trial, trial: &mut Trial, request: &TellRequest) 
         (_, None) if news => measured_state(rules, trial, point.as_ref()),
         (state, None) => state,
     };
-    if news && (request.state.is_none() || matches!(trial.state, Completed | Measuring)) {
+    if news && (told.is_none() || matches!(trial.state, Completed | Measuring)) {
         match before.state {
             Expired => warn(
                 trial,
@@ -145,7 +151,7 @@ fn correct(rules: Rules, trial: &mut Trial, correction: &Correction) -> Result<(
     measurements::remove(rules, trial, removed)?;
     let (outcomes, std_errors) = (correction.outcomes.as_ref(), correction.std_errors.as_ref());
     measurements::merge(rules, trial, outcomes, std_errors, correction.cost, Mode::Replace)?;
-    annotate(trial, correction.note.as_ref(), correction.metadata.as_ref());
+    annotate(trial, correction.note.as_ref(), correction.metadata.as_ref())?;
     trial.excluded = correction.excluded.unwrap_or(trial.excluded);
     trial.warnings.retain(|warning| trial.excluded || warning != settings::HELD);
 
@@ -158,6 +164,7 @@ fn correct(rules: Rules, trial: &mut Trial, correction: &Correction) -> Result<(
                 format!("a trial cannot be made `{told}`; use `cancelled` or `measuring`"),
             ));
         }
+        (_, Some(Running | Expired)) if more => measured_state(rules, trial, point.as_ref()),
         (_, Some(told)) => told,
         (Completed, None) if fewer => measured_state(rules, trial, point.as_ref()),
         (state @ (Completed | Infeasible), None) => state,
@@ -169,7 +176,7 @@ fn correct(rules: Rules, trial: &mut Trial, correction: &Correction) -> Result<(
 
 fn heartbeat(rules: Rules, trial: &mut Trial, request: &HeartbeatRequest) -> Result<()> {
     lease(rules, trial, request.lease_seconds)?;
-    annotate(trial, None, request.metadata.as_ref());
+    annotate(trial, None, request.metadata.as_ref())?;
     let outcomes = request.outcomes.clone().unwrap_or_default();
     measurements::check_names(rules, "outcomes", outcomes.keys())?;
     let Some(step) = request.step else {
@@ -219,13 +226,15 @@ fn check_completed(trial: &Trial) -> Result<()> {
     Ok(())
 }
 
-fn annotate(trial: &mut Trial, note: Option<&String>, metadata: Option<&Metadata>) {
+fn annotate(trial: &mut Trial, note: Option<&String>, metadata: Option<&Metadata>) -> Result<()> {
+    check_metadata(metadata)?;
     if let Some(note) = note {
         trial.note = Some(note.clone());
     }
     if let Some(metadata) = metadata {
         trial.metadata.get_or_insert_default().extend(metadata.clone());
     }
+    Ok(())
 }
 
 pub(crate) fn warn(trial: &mut Trial, warning: String) {
