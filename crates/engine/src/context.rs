@@ -1,5 +1,7 @@
 //! Values that hold without being chosen: the study's `fixed` ones, and the latest context readings.
 
+use std::cell::LazyCell;
+
 use asktell_api::{FieldProblem, Params, Value};
 
 use crate::space::{Point, Region};
@@ -22,9 +24,10 @@ impl Study {
     pub(crate) fn has_fixed_values(&self, point: &Point) -> bool {
         let mut chosen =
             self.fixed().filter(|(name, _)| !self.space().context().any(|context| context == *name));
-        chosen.all(|(name, fixed)| match (self.space().params(point).get(name), fixed) {
+        let params = LazyCell::new(|| self.space().params(point));
+        chosen.all(|(name, fixed)| match (params.get(name), fixed) {
             (Some(Value::Number(run)), Value::Number(fixed)) => (run - fixed).abs() <= NEARLY * fixed.abs(),
-            (run, fixed) => run.is_none_or(|run| run.to_string() == fixed.to_string()),
+            (run, fixed) => run.is_some_and(|run| run.to_string() == fixed.to_string()),
         })
     }
 }

@@ -135,7 +135,7 @@ impl Optimizer {
                 data.push(&record.features, cost.ln() - guessed_log_cost(space, &record.features), 0.0);
             }
         }
-        let data = Some(thinned(data, MOST_LEARNED)).filter(|data| !data.is_empty())?;
+        let data = Some(thinned(data, MOST_LEARNED, space.target())).filter(|data| !data.is_empty())?;
         let feature = |kind| if kind == ColumnKind::Category { Feature::Category } else { Feature::Number };
         let features = space.columns().iter().map(|column| feature(column.kind)).collect();
         let settings = Settings { features, is_even: true, ..Settings::default() };

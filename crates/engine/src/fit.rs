@@ -113,7 +113,7 @@ impl Optimizer {
         results: usize,
         start: Option<&Hyperparameters>,
     ) -> Option<Hyperparameters> {
-        let data = thinned(self.data(model, results), MOST_FITTED);
+        let data = thinned(self.data(model, results), MOST_FITTED, self.study.space().target());
         let mut rng = self.study.rng("fit", results as u64);
         (!data.is_empty())
             .then(|| start.cloned().unwrap_or_default().refit(&self.settings(model), &data, &mut rng))

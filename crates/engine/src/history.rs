@@ -28,6 +28,8 @@ pub(crate) struct Record {
     /// Where it differs from what was run. It counts as tried too, or it would be asked for for ever.
     suggested: Option<Point>,
     pub placement: Placement,
+    /// The study has a pool, and neither what was run nor what was suggested is a row of it.
+    pub is_unlisted: bool,
     pub features: Vec<f64>,
     /// One entry per outcome.
     pub values: Vec<Option<Measured>>,
@@ -89,6 +91,9 @@ impl Record {
             digest: digest((&reading.point, bits, ends, state)),
             read_at: space.context().next().filter(|_| !trial.excluded).map(|_| read_at.as_nanosecond()),
             curves,
+            is_unlisted: std::iter::once(&reading)
+                .chain(&suggested)
+                .all(|own| space.is_off_the_list(&own.point)),
             suggested: suggested.map(|reading| reading.point),
             point: reading.point,
             placement: reading.placement,

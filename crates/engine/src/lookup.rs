@@ -16,7 +16,7 @@ const CERTAIN: f64 = 1e-12;
 /// One outcome's known values, signed so that larger is better.
 #[derive(Debug)]
 pub(crate) struct Listed {
-    /// The columns that tell rows apart: all but those of context.
+    /// The columns that tell rows apart: all but those of context, and of a fidelity that rows leave out.
     columns: Vec<usize>,
     values: HashMap<u64, f64>,
     /// Standardizes the values.
@@ -36,10 +36,7 @@ impl Listed {
             })
             .unzip();
         given.first()?;
-        let names: Vec<&str> = space.names().collect();
-        let columns: Vec<usize> = (0..space.columns().len())
-            .filter(|column| !space.context().any(|name| name == names[space.columns()[*column].parameter]))
-            .collect();
+        let columns = space.listed_columns();
         Some(Self {
             warp: Warp::straight(&values),
             values: given.iter().map(|row| key(&columns, rows.row(*row))).zip(values).collect(),

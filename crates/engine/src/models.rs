@@ -157,7 +157,7 @@ impl Optimizer {
             };
             fit.processes.get_or_init(|| fit.hyperparameters.iter().enumerate().map(at_checkpoint).collect())
         });
-        let data = thinned(data, MOST_MODELLED);
+        let data = thinned(data, MOST_MODELLED, self.study.space().target());
         (!data.is_empty()).then(|| {
             let earlier = earlier.and_then(|processes| processes[index].as_ref());
             let (process, warp) = hyperparameters.model(&self.settings(index), &data, earlier);

@@ -6,6 +6,7 @@ use crate::Study;
 use crate::analysis::Rivals;
 use crate::history::History;
 use crate::models::Models;
+use crate::relation::Reconciled;
 use crate::training::MOST_MODELLED;
 use crate::transfer::Sources;
 
@@ -18,6 +19,7 @@ pub struct Optimizer {
     /// The models behind the latest analysis, with the key of their fit.
     pub(crate) remembered: Arc<Mutex<Option<(u64, Models)>>>,
     pub(crate) rivals: Rivals,
+    pub(crate) reconciled: Reconciled,
 }
 
 impl Optimizer {
@@ -28,6 +30,7 @@ impl Optimizer {
             sources: Sources::default(),
             remembered: Arc::default(),
             rivals: Rivals::default(),
+            reconciled: Reconciled::default(),
         }
     }
 
@@ -44,7 +47,13 @@ impl Optimizer {
             self.history.record(&self.study, trial);
         }
         self.follow_results();
+        self.forget();
+    }
+
+    /// Drops what was derived from the trials as they were.
+    pub(crate) fn forget(&mut self) {
         (self.remembered, self.rivals) = Default::default();
+        self.reconciled.forget();
     }
 
     /// Suggestions depend on a fit, so one is worth computing ahead of time.
@@ -68,7 +77,7 @@ impl Optimizer {
         })
     }
 
-    /// About how much memory it holds, with its fit and its remembered models.
+    /// About how much memory it holds, with its fit and its remembered models. Reconciled levels have their own.
     pub fn bytes(&self) -> usize {
         let (space, outcomes) = (self.study.space(), self.study.outcomes().len());
         let point = self.history.results().next_back().map_or(0, |record| record.point.bytes());
@@ -77,6 +86,6 @@ impl Optimizer {
         space.bytes()
             + (self.history.len() + self.sources.results()) * per_trial
             + self.history.curve_bytes()
-            + 2 * outcomes * factor
+            + 2 * outcomes * factor * if space.has_fidelity() { 2 } else { 1 }
     }
 }

@@ -5,12 +5,13 @@
 //! set aside and the second brought to the target's scale.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::history::Record;
 use crate::models::Models;
 use crate::regression::Line;
 use crate::space::{Level, Point};
-use crate::{Fit, Horizon, Optimizer};
+use crate::{Fit, Horizon, Optimizer, digest};
 
 /// A level that correlates less than this with the target is set aside.
 const USEFUL: f64 = 0.75;
@@ -32,6 +33,31 @@ pub(crate) struct Relation<'a> {
     pub pairs: usize,
     /// For each outcome that needs it, the map from this level's values to the target's.
     scales: Vec<Option<Line>>,
+}
+
+/// Remembers the results that speak of the target.
+#[derive(Clone, Default)]
+pub(crate) struct Reconciled {
+    /// `None` inside if they are the results as told.
+    optimizer: Arc<OnceLock<Option<(Optimizer, Fit)>>>,
+    /// It outlasts changes to trials, most of which call for no new fit.
+    latest_fit: Arc<Mutex<Fit>>,
+}
+
+impl Reconciled {
+    pub fn forget(&mut self) {
+        self.optimizer = Arc::default();
+    }
+
+    fn fit(&self, optimizer: &Optimizer) -> Fit {
+        let latest = || self.latest_fit.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut fit = latest().clone();
+        if fit.key() != optimizer.fit_key(None, Horizon::Now) {
+            fit = optimizer.fit(None, Horizon::Now);
+            *latest() = fit.clone();
+        }
+        fit
+    }
 }
 
 impl Optimizer {
@@ -64,21 +90,27 @@ impl Optimizer {
         self.study.tariff().levels.iter().filter_map(relation).collect()
     }
 
-    /// The models that speak of the target: those of [`Self::reconciled`], where a level is off.
-    pub(crate) fn target_models(&self, fit: &Fit) -> Models {
-        self.reconciled(&self.relations()).map_or_else(|| self.models(fit), |(own, fit)| own.models(&fit))
+    /// The optimizer and the fit that speak of the target. They are these, unless a level is off.
+    pub(crate) fn for_target<'a>(&'a self, fit: &'a Fit) -> (&'a Self, &'a Fit) {
+        let reconciled = self.reconciled.optimizer.get_or_init(|| self.reconcile());
+        reconciled.as_ref().map_or((self, fit), |(optimizer, fit)| (optimizer, fit))
     }
 
-    /// The optimizer with the results that speak of the target, and its fit, if they differ from its own.
-    pub(crate) fn reconciled(&self, relations: &[Relation]) -> Option<(Self, Fit)> {
+    pub(crate) fn target_models(&self, fit: &Fit) -> Models {
+        let (optimizer, fit) = self.for_target(fit);
+        optimizer.models(fit)
+    }
+
+    fn reconcile(&self) -> Option<(Self, Fit)> {
+        let relations = self.relations();
         let mut altered = relations
             .iter()
             .filter(|own| own.is_useless || own.scales.iter().any(Option::is_some))
             .peekable();
         let mut reconciled = altered.peek().map(|_| Self {
-            remembered: Default::default(),
-            rivals: Default::default(),
-            ..self.clone()
+            history: self.history.clone(),
+            sources: self.sources.clone(),
+            ..Self::new(self.study.clone())
         })?;
         for relation in altered {
             for record in self.history.results().filter(|record| relation.level.holds(&record.point)) {
@@ -89,14 +121,18 @@ impl Optimizer {
                 let mut record = record.clone();
                 for (measured, line) in record.values.iter_mut().zip(&relation.scales) {
                     if let (Some(measured), Some(line)) = (measured, line) {
-                        (measured.value, measured.error) =
-                            (line.at(measured.value), line.slope().abs() * measured.error);
+                        (measured.value, measured.error) = (
+                            line.at(measured.value).clamp(f64::MIN, f64::MAX),
+                            line.slope().abs() * measured.error,
+                        );
+                        record.digest =
+                            digest((record.digest, measured.value.to_bits(), measured.error.to_bits()));
                     }
                 }
                 reconciled.history.rewrite(record);
             }
         }
-        let fit = reconciled.fit(None, Horizon::Now);
+        let fit = self.reconciled.fit(&reconciled);
         Some((reconciled, fit))
     }
 }

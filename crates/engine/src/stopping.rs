@@ -3,12 +3,15 @@
 //! The completed trials show how the value at a step relates to the final one. A line through those pairs
 //! forecasts the end of a trial that is under way, or that was cut short.
 
+use std::collections::HashMap;
+
 use asktell_api::{FieldProblem, Goal, Progress, StudyDefinition, TrialState};
 use asktell_model::Normal;
 
 use crate::Optimizer;
 use crate::history::{Measured, Record};
 use crate::regression::Line;
+use crate::space::{Coordinate, Level, Space};
 
 const MIN_TRIALS: usize = 4;
 const RISK: f64 = 0.05;
@@ -54,24 +57,33 @@ impl Curve {
     }
 }
 
-/// The latest completed trials that reported progress.
-pub(crate) struct Peers<'a>(Vec<&'a Record>);
+/// The latest completed trials that reported progress, at each level of fidelity.
+pub(crate) struct Peers<'a> {
+    target: &'a Level,
+    by_level: HashMap<Vec<Coordinate>, Vec<&'a Record>>,
+}
 
 impl<'a> Peers<'a> {
-    pub fn among(results: impl DoubleEndedIterator<Item = &'a Record>) -> Self {
+    pub fn among(space: &'a Space, results: impl DoubleEndedIterator<Item = &'a Record>) -> Self {
+        let mut peers = Self { target: space.target(), by_level: HashMap::new() };
         let is_peer = |record: &&Record| record.state == TrialState::Completed && !record.curves.is_empty();
-        Self(results.rev().filter(is_peer).take(MOST_PEERS).collect())
+        for record in results.rev().filter(is_peer) {
+            let own = peers.by_level.entry(peers.target.values_in(&record.point)).or_default();
+            own.extend((own.len() < MOST_PEERS).then_some(record));
+        }
+        peers
     }
 
-    /// Each one's value at the step, and its final value.
-    fn pairs(&self, outcome: usize, step: f64) -> impl Iterator<Item = (f64, f64)> + Clone {
-        self.0.iter().filter_map(move |peer| peer.curves[outcome].at(step).zip(peer.value(outcome)))
+    /// For each one at the trial's level: its value at the step, and its final value.
+    fn pairs(&self, record: &Record, outcome: usize, step: f64) -> impl Iterator<Item = (f64, f64)> + Clone {
+        let peers = self.by_level.get(&self.target.values_in(&record.point)).into_iter().flatten();
+        peers.filter_map(move |peer| peer.curves[outcome].at(step).zip(peer.value(outcome)))
     }
 
     /// The trial's final value, if enough peers show that its latest step foretells it.
     fn forecast(&self, record: &Record, outcome: usize, fewest: usize) -> Option<Normal> {
         let (step, value) = record.curves.get(outcome)?.last()?;
-        let pairs = self.pairs(outcome, step);
+        let pairs = self.pairs(record, outcome, step);
         let line = Line::through(pairs.clone()).filter(|_| pairs.count() >= fewest)?;
         let slope = line.slope_belief();
         (slope.mean > CLEAR_SLOPE * slope.sd).then(|| line.forecast(value))
@@ -82,7 +94,7 @@ impl<'a> Peers<'a> {
         let (step, value) =
             record.curves.get(outcome).filter(|_| record.state == TrialState::Stopped)?.last()?;
         let forecast = self.forecast(record, outcome, MIN_TRIALS).or_else(|| {
-            let gains = self.pairs(outcome, step).map(|(early, last)| last - early);
+            let gains = self.pairs(record, outcome, step).map(|(early, last)| last - early);
             let (low, high) = gains.fold(None, |span: Option<(f64, f64)>, gain| {
                 Some(span.map_or((gain, gain), |(low, high)| (low.min(gain), high.max(gain))))
             })?;
@@ -95,13 +107,14 @@ impl<'a> Peers<'a> {
 }
 
 impl Optimizer {
-    /// The study stops trials early, and this one is unlikely to beat the best or to meet a limit.
+    /// The study stops trials early, and this one is unlikely to beat the best at its level, or to meet a limit.
     pub fn should_stop(&self, number: u64) -> bool {
         let Some(options) = &self.study.definition().early_stopping else { return false };
         let Some(record) = self.history.pending().find(|record| record.number == number) else {
             return false;
         };
-        let peers = Peers::among(self.history.results());
+        let space = self.study.space();
+        let (peers, level) = (Peers::among(space, self.history.results()), space.level_of(&record.point));
         let log_risk = options.risk.unwrap_or(RISK).ln();
         self.study.outcomes().iter().enumerate().any(|(index, outcome)| {
             let Some((step, value)) = record.curves.get(index).and_then(Curve::last) else { return false };
@@ -112,11 +125,12 @@ impl Optimizer {
                 return true;
             }
             let sign = outcome.sign();
-            let acceptable = self.recommendable().filter(|result| result.state == TrialState::Completed);
+            let acceptable =
+                self.acceptable_at(&level).filter(|result| result.state == TrialState::Completed);
             let best = acceptable.filter_map(|result| Some(sign * result.value(index)?)).reduce(f64::max);
             // The better half always runs to the end: it is where the model needs exact values.
             let ahead: f64 =
-                peers.pairs(index, step).map(|(early, _)| (sign * (early - value)).signum()).sum();
+                peers.pairs(record, index, step).map(|(early, _)| (sign * (early - value)).signum()).sum();
             best.filter(|_| outcome.goal.is_some() && ahead > 0.0).is_some_and(|best| {
                 Normal { mean: sign * forecast.mean, ..forecast }.log_within(best, f64::INFINITY).0 < log_risk
             })

@@ -54,7 +54,8 @@ impl Optimizer {
     pub(crate) fn trained_model(&self, outcome: usize) -> Option<Model> {
         let data = self.data(outcome, self.history.results().len());
         let results = Some(data.len()).filter(|count| *count > 0)?;
-        let (data, settings) = (thinned(data, MOST_MODELLED), self.settings(outcome));
+        let (data, settings) =
+            (thinned(data, MOST_MODELLED, self.study.space().target()), self.settings(outcome));
         let warp =
             if settings.may_warp { Warp::logarithmic(&data.values) } else { Warp::straight(&data.values) };
         let targets: Vec<f64> = data.values.iter().map(|value| warp.target(*value)).collect();

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::history::Record;
 use crate::purpose::Purpose;
-use crate::space::{Column, ColumnKind};
+use crate::space::{Column, ColumnKind, Level};
 use crate::stopping::Peers;
 use crate::{Optimizer, Study, digest};
 
@@ -45,7 +45,7 @@ impl Study {
     pub(crate) fn data<'a>(&self, outcome: usize, records: impl Iterator<Item = &'a Record>) -> Data {
         let (records, sign): (Vec<&Record>, f64) = (records.collect(), self.outcomes()[outcome].sign());
         let (mut data, peers) =
-            (Data::new(self.space().columns().len()), Peers::among(records.iter().copied()));
+            (Data::new(self.space().columns().len()), Peers::among(self.space(), records.iter().copied()));
         for record in records {
             if let Some(measured) = record.values[outcome].or_else(|| peers.imputed(record, outcome)) {
                 data.push(
@@ -67,20 +67,30 @@ pub(crate) fn squared_distance(left: &[f64], right: &[f64]) -> f64 {
     left.iter().zip(right).map(|(a, b)| (a - b).powi(2).min(1.0)).sum()
 }
 
-/// At most `limit` points that stand for `data`: replicates are averaged, and of what is left the
-/// best, the best one's neighbours, the newest and an even scatter are kept.
-pub(crate) fn thinned(data: Data, limit: usize) -> Data {
+/// At most `limit` points that stand for `data`. Replicates are averaged, and results at the `target` fidelity get up
+/// to half of the places however many cheap ones there are.
+pub(crate) fn thinned(data: Data, limit: usize, target: &Level) -> Data {
     if data.len() <= limit {
         return data;
     }
     let data = averaged(&data);
-    let count = data.len();
-    if count <= limit {
-        return data;
+    let (dear, cheap): (Vec<usize>, Vec<usize>) =
+        (0..data.len()).partition(|index| target.distance(data.inputs.row(*index)) == 0.0);
+    let mut kept = representatives(&data, dear, limit - cheap.len().min(limit / 2));
+    kept.extend(representatives(&data, cheap, limit - kept.len()));
+    kept.sort_unstable();
+    data.select(kept)
+}
+
+/// At most `limit` of some rows: the best, the newest, the best one's neighbours and an even scatter.
+fn representatives(data: &Data, mut rest: Vec<usize>, limit: usize) -> Vec<usize> {
+    if rest.len() <= limit {
+        return rest;
     }
-    let best = (0..count).max_by(|a, b| data.values[*a].total_cmp(&data.values[*b])).expect("there is data");
+    let best = rest.iter().copied().max_by(|a, b| data.values[*a].total_cmp(&data.values[*b]));
+    let best = best.expect("there are rows");
     let distance = |index: usize| squared_distance(data.inputs.row(index), data.inputs.row(best));
-    let (mut kept, mut rest): (Vec<usize>, Vec<usize>) = (Vec::new(), (0..count).collect());
+    let mut kept = Vec::new();
     let mut keep_lowest = |total: usize, key: &dyn Fn(usize) -> f64| {
         let mut keyed: Vec<(f64, usize)> = rest.iter().map(|index| (key(*index), *index)).collect();
         let wanted = total - kept.len();
@@ -92,8 +102,7 @@ pub(crate) fn thinned(data: Data, limit: usize) -> Data {
     keep_lowest(limit / 4, &|index| -(index as f64));
     keep_lowest(limit * 5 / 8, &distance);
     keep_lowest(limit, &|index| digest(index) as f64);
-    kept.sort_unstable();
-    data.select(kept)
+    kept
 }
 
 /// One row per distinct point, with the mean of its values and that mean's standard error.

@@ -124,7 +124,8 @@ impl Hyperparameters {
     }
 
     /// The model of `data`, which is not empty, and the map from its values to the model's scale.
-    /// `earlier`, if given, is this function's result for the first rows; its factor is extended.
+    /// `earlier`, if given, is this function's result for other data. If its points are the first of these, its
+    /// factor is extended.
     pub fn model(&self, settings: &Settings, data: &Data, earlier: Option<&Gp>) -> (Gp, Warp) {
         let mut decoded = Decoded::shaped_for(settings);
         let centre = vec![0.0; decoded.coordinates()];
@@ -134,7 +135,8 @@ impl Hyperparameters {
         let warp = warped.set(decoded.warp);
         let targets: Vec<f64> = warped.targets.iter().map(|target| target.value).collect();
         let prior = Gp::prior(decoded.kernel.clone(), warped.typical_noise(&decoded), data.inputs.width());
-        let earlier = earlier.unwrap_or(&prior);
+        let is_prefix = |own: &&Gp| own.inputs().rows().eq(data.inputs.rows().take(own.inputs().len()));
+        let earlier = earlier.filter(is_prefix).unwrap_or(&prior);
         let added = earlier.inputs().len()..data.len();
         let noises: Vec<f64> = added.clone().map(|index| warped.noise(&decoded, index)).collect();
         let process = earlier.observing(&data.inputs.select(added.clone()), &targets[added], &noises);

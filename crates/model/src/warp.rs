@@ -30,7 +30,7 @@ impl Extent {
         let mut gaps: Vec<f64> =
             values.iter().map(|value| half_gap(best, *value)).filter(|gap| *gap > 0.0).collect();
         if gaps.is_empty() {
-            let unit = if best == 0.0 { 1.0 } else { 0.05 * best.abs() };
+            let unit = if best == 0.0 { 1.0 } else { (0.05 * best.abs()).max(f64::MIN_POSITIVE) };
             return Self { best, unit, widest: 0.0, inner: (0.0, 0.0), has_signal: false };
         }
         gaps.sort_by(f64::total_cmp);
@@ -68,6 +68,11 @@ impl Extent {
 /// Halving first keeps the difference of any two finite numbers finite.
 fn half_gap(best: f64, value: f64) -> f64 {
     0.5 * best - 0.5 * value
+}
+
+/// Undoes such a halving, as far as finite numbers go.
+fn doubled(half: f64) -> f64 {
+    (2.0 * half).clamp(f64::MIN, f64::MAX)
 }
 
 /// Two bends, then standardization. The first, `-log(widest + far - gap)`, spreads out the worst
@@ -133,7 +138,7 @@ impl Warp {
             self.centre -= self.apply(mean) * self.spread;
         }
         if let Some(sd) = sd {
-            self.spread = self.extent.in_units(sd) * self.steepness(0.0);
+            self.spread = self.extent.in_units(sd).max(1e-12) * self.steepness(0.0);
         }
         self
     }
@@ -201,10 +206,10 @@ impl Warp {
         let stretched = self.near * ((self.power * inside).ln_1p() / self.power).exp_m1();
         let gap = (-self.pole() * (-stretched / self.pole()).exp_m1()).min(self.extent.widest);
         let gap = gap + (depth - inside) / self.steepness(gap);
-        (2.0 * (0.5 * self.extent.best - gap * self.extent.unit)).clamp(f64::MIN, f64::MAX)
+        doubled(0.5 * self.extent.best - gap * self.extent.unit)
     }
 
-    /// The mean and deviation, in the values' own units, of a belief on the model's scale.
+    /// The mean and deviation, in the values' own units, of a belief on the model's scale. Both are finite.
     pub fn restore_moments(&self, belief: Normal) -> Normal {
         // The trapezoid rule converges geometrically under a Gaussian weight.
         let nodes = (-15..=15).map(|step| f64::from(step) / 3.0);
@@ -212,11 +217,12 @@ impl Warp {
         let (mut mass, mut sum, mut squares) = (0.0, 0.0, 0.0);
         for z in nodes {
             let weight = crate::normal::pdf(z);
-            let offset = (self.restore(belief.mean + z * belief.sd) - median) / scale;
+            let offset = half_gap(self.restore(belief.mean + z * belief.sd), median) / scale;
+            let offset = offset.clamp(-1e150, 1e150);
             (mass, sum, squares) = (mass + weight, sum + weight * offset, squares + weight * offset * offset);
         }
         let variance = (squares / mass - (sum / mass).powi(2)).max(0.0);
-        Normal { mean: median + scale * sum / mass, sd: scale * variance.sqrt() }
+        Normal { mean: doubled(0.5 * median + scale * (sum / mass)), sd: doubled(scale * variance.sqrt()) }
     }
 
     /// The measured values are not all the same.

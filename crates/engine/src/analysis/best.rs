@@ -10,7 +10,7 @@ use crate::gain::Gain;
 use crate::history::Record;
 use crate::models::{Model, Models};
 use crate::search::{Score, maximize};
-use crate::space::{Placement, Point, Region};
+use crate::space::{Level, Placement, Point, Region};
 use crate::{Fit, Optimizer};
 
 /// The model ranks only this many of the best measured trials.
@@ -46,11 +46,25 @@ impl Optimizer {
     }
 
     fn best_in(&self, fit: &Fit, region: Option<Region>) -> Recommendation {
+        let mut recommendation = self.recommend(fit, region);
+        if self.study.objectives().next().is_some() && self.history.results().any(|record| record.is_unlisted)
+        {
+            recommendation.best.reason +=
+                " Results at settings that are not among the `candidates` are passed over.";
+        }
+        recommendation
+    }
+
+    fn recommend(&self, fit: &Fit, region: Option<Region>) -> Recommendation {
         let Some(objective) = self.study.objectives().next() else {
             let reason =
                 "No outcome is optimized, so no trial is best; see `/predict` or `/region`.".to_owned();
             return Recommendation { numbers: Vec::new(), best: Best { reason, ..Best::default() } };
         };
+        let mut shortlist: Vec<&Record> = self.recommendable().collect();
+        if self.study.objectives().count() > 1 && !shortlist.is_empty() {
+            return self.front_among(&shortlist);
+        }
         let region = region.map(|region| region.at_target());
         let models = self.target_models(fit);
         let Some(model) = models.outcomes[objective].as_ref().filter(|model| model.results > 0) else {
@@ -58,10 +72,6 @@ impl Optimizer {
             let best = Best { reason: format!("There are no results for `{name}` yet."), ..Best::default() };
             return Recommendation { numbers: Vec::new(), best };
         };
-        let mut shortlist: Vec<&Record> = self.recommendable().collect();
-        if self.study.objectives().count() > 1 && !shortlist.is_empty() {
-            return self.front_among(&shortlist);
-        }
         let aim = self.study.outcomes()[objective].gain();
         let gain = |record: &Record| record.value(objective).map_or(f64::MIN, |value| aim.of(value));
         shortlist.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
@@ -103,11 +113,16 @@ impl Optimizer {
         Recommendation { numbers: chosen.iter().map(|record| record.number).collect(), best }
     }
 
-    /// The results that lie in the space at the target fidelity, have every objective, and are known to meet every limit.
     pub(crate) fn recommendable(&self) -> impl Iterator<Item = &Record> {
-        self.history.results().filter(|record| {
+        self.acceptable_at(self.study.space().target())
+    }
+
+    /// The results that lie in the space at a level of fidelity, have every objective, and are known to meet every limit.
+    pub(crate) fn acceptable_at<'a>(&'a self, level: &'a Level) -> impl Iterator<Item = &'a Record> {
+        self.history.results().filter(move |record| {
             record.placement <= Placement::Near
-                && self.study.space().target().holds(&record.point)
+                && !record.is_unlisted
+                && level.holds(&record.point)
                 && self.study.objectives().all(|objective| record.values[objective].is_some())
                 && record.meets_limits(&self.study)
                 && self.study.has_fixed_values(&record.point)

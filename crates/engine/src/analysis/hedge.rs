@@ -174,7 +174,7 @@ fn widen(prediction: &mut Prediction, mixture: &[(&Model, Normal)]) {
     prediction.low = prediction.low.min(quantile(mixture, 0.025));
     prediction.high = prediction.high.max(quantile(mixture, 0.975));
     if width > 0.0 && (prediction.high - prediction.low).is_finite() {
-        prediction.sd *= (prediction.high - prediction.low) / width;
+        prediction.sd = (prediction.sd * ((prediction.high - prediction.low) / width)).min(f64::MAX);
     }
 }
 

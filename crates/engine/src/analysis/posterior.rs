@@ -8,6 +8,7 @@ use crate::models::{Model, Models};
 use crate::purpose::Purpose;
 use crate::sampler::{Effort, Sample};
 use crate::space::Rng;
+use crate::transfer::own_rows;
 use crate::{Fit, Optimizer};
 
 const SAMPLES: usize = 2048;
@@ -66,7 +67,8 @@ impl Optimizer {
         } else if unseen > UNSEEN {
             Some("there may be mass where the likelihood is still uncertain".to_owned())
         } else {
-            is_surprised(model, process).then(|| "the newest results were not well predicted".to_owned())
+            is_surprised(model, process, space.columns().len())
+                .then(|| "the newest results were not well predicted".to_owned())
         };
         Some(Posterior {
             log_evidence: Some(sample.log_mean),
@@ -124,12 +126,38 @@ fn model_errors(model: &Model, process: &Gp, points: &Features, rng: &mut Rng) -
     (moments(&halves).mean, moments(&means).sd)
 }
 
-fn is_surprised(model: &Model, process: &Gp) -> bool {
-    let best = model.value(process.targets().iter().copied().fold(f64::MIN, f64::max));
+fn is_surprised(model: &Model, process: &Gp, columns: usize) -> bool {
+    let (rows, targets, left_out) = (own_rows(process, columns), process.targets(), process.leave_one_out());
+    let best = model.value(rows.iter().map(|row| targets[*row]).fold(f64::MIN, f64::max));
     let noise = model.surrogate.noise().sqrt();
-    process.targets().iter().zip(process.leave_one_out()).rev().take(PREDICTED).any(|(target, expected)| {
+    rows.iter().rev().take(PREDICTED).any(|row| {
+        let (target, expected) = (&targets[*row], left_out[*row]);
         let value = model.value(*target);
         let allowed = TOLERANCE.0 + TOLERANCE.1 * (best - value) + model.value(target + 3.0 * noise) - value;
         (model.value(expected.mean) - value).abs() > allowed
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use asktell_model::{Kernel, Warp};
+
+    use super::*;
+
+    #[test]
+    fn only_the_studys_own_results_can_surprise() {
+        // Six results of the study's, then four borrowed ones. A constant explains all but the `odd` one.
+        let is_surprised_by = |odd: usize| {
+            let inputs = Features::from_rows(2, (0..10).map(|row| [0.5, f64::from(row >= 6)]));
+            let (mut targets, mut noises) = ([0.0; 10], [1e-6; 10]);
+            (targets[odd], noises[odd]) = (-3.0, 1.0);
+            let prior = Gp::prior(Kernel { offset: 1.0, ..Kernel::default() }, 1e-6, 2);
+            let process = prior.observing(&inputs, &targets, &noises);
+            let (surrogate, warp) = (Arc::new(process.clone()), Warp::straight(&[-1.0, 1.0]));
+            is_surprised(&Model { surrogate, warp, sign: 1.0, results: 6 }, &process, 1)
+        };
+        assert_eq!([0, 5, 9].map(is_surprised_by), [false, true, false]);
+    }
 }

@@ -10,10 +10,14 @@ impl Optimizer {
     pub fn predict(&self, fit: &Fit, points: &[Params]) -> Result<PredictResponse, Vec<FieldProblem>> {
         let (space, points) = (self.study.space(), self.read_points(points)?);
         let features = space.features(&points);
+        let (reconciled, own_fit) = self.for_target(fit);
+        if points.iter().all(|point| space.target().holds(point)) {
+            return Ok(reconciled.predict_at(own_fit, &features));
+        }
         let mut response = self.predict_at(fit, &features);
         // A cheaper level is predicted as it was measured, however it relates to the target.
-        if let Some((reconciled, fit)) = self.reconciled(&self.relations()) {
-            let mut sure = reconciled.predict_at(&fit, &features);
+        if !std::ptr::eq(reconciled, self) {
+            let mut sure = reconciled.predict_at(own_fit, &features);
             for index in (0..points.len()).filter(|index| space.target().holds(&points[*index])) {
                 response.predictions[index] = std::mem::take(&mut sure.predictions[index]);
                 if let (Some(chances), Some(own)) = (&mut response.feasible, &sure.feasible) {

@@ -25,7 +25,8 @@ impl Optimizer {
         parameters: &[usize],
         resolution: usize,
     ) -> Option<Section> {
-        let (space, model) = (self.study.space(), self.target_models(fit).outcomes.swap_remove(outcome)?);
+        let (evidence, fit) = self.for_target(fit);
+        let (space, model) = (self.study.space(), evidence.models(fit).outcomes.swap_remove(outcome)?);
         let centre = space.read_stored(centre)?.point;
         let sweeps: Vec<_> = parameters.iter().map(|parameter| space.sweep(*parameter, resolution)).collect();
         let mut rng = self.study.rng("section", 0);
@@ -41,7 +42,7 @@ impl Optimizer {
         let features = space.features(points.iter().flatten());
         let prediction = |belief| model.prediction_of(&self.study.outcomes()[outcome], belief);
         let mut found: Vec<_> = model.surrogate.predict(&features).into_iter().map(prediction).collect();
-        self.hedge(fit, outcome, &features, found.iter_mut());
+        evidence.hedge(fit, outcome, &features, found.iter_mut());
         let mut found = found.into_iter();
         Some(Section {
             predictions: points.iter().map(|point| point.as_ref().and_then(|_| found.next())).collect(),

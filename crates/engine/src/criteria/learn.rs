@@ -33,9 +33,8 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
     for (index, outcome) in study.outcomes().iter().enumerate().filter(|(_, outcome)| outcome.goal.is_some())
     {
         let (model, weight) = (situation.model(index), outcome.weight.unwrap_or(1.0));
-        let joint = model.surrogate.process()?.joint(&points);
-        let spread = spread(model, joint.beliefs(), &sample.weights);
         if outcome.goal != Some(Goal::Learn) {
+            let spread = spread(model, &model.surrogate.predict(&points), &sample.weights);
             gains.extend(regret_terms(
                 situation,
                 index,
@@ -45,6 +44,8 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
             ));
             continue;
         }
+        let joint = model.surrogate.process()?.joint(&points);
+        let spread = spread(model, joint.beliefs(), &sample.weights);
         // An error on the surrogate's scale counts as much as it comes to in the user's units.
         let weights: Vec<f64> = (joint.beliefs().iter().zip(&sample.weights))
             .map(|(belief, share)| weight * share * (model.stretch(*belief) / spread).powi(2))
@@ -189,8 +190,20 @@ pub(super) fn regret_terms<'a>(
 ) -> Vec<Box<dyn Score + 'a>> {
     let (model, gain) = (situation.model(outcome), situation.study.outcomes()[outcome].gain());
     let tried = situation.study.space().features(situation.leaders.iter().map(|leader| &leader.point));
-    let (Some(process), Some(leader)) = (model.surrogate.process(), situation.leaders.first()) else {
-        return Vec::new();
+    let Some(leader) = situation.leaders.first() else { return Vec::new() };
+    let count = draws.unwrap_or(1);
+    let merit = move |target: f64| weight / count as f64 * gain.of(model.value(target));
+    // The expected merit beyond `best`, of a value that is known to within `doubt`.
+    let excess = move |target: f64, doubt: f64, best: f64| {
+        let (mean, sd) = (merit(target), (merit(target + doubt) - merit(target - doubt)).abs() / 2.0);
+        if sd > 0.0 { Normal { mean, sd }.log_excess(best).0.exp() } else { (mean - best).max(0.0) }
+    };
+    let Some(process) = model.surrogate.process() else {
+        // The rows of a pool give the outcome, so all truths agree, and nothing is climbed.
+        let best = merit(leader.mean);
+        let fall =
+            move |belief: Normal| (count as f64 * excess(belief.mean, belief.sd, best), Normal::default());
+        return vec![Marginal::of(&model.surrogate, fall)];
     };
     // What a model of a pool takes for noise is often a row's own merit, which its parameters do not describe.
     let quirk = if situation.study.space().is_pool() { process.noise().sqrt() } else { 0.0 };
@@ -205,18 +218,11 @@ pub(super) fn regret_terms<'a>(
             (value, Normal { mean: value * slope.mean, sd: value * slope.sd * belief.sd / sd })
         })];
     }
-    let count = draws.unwrap_or(1);
-    let merit = move |target: f64| weight / count as f64 * gain.of(model.value(target));
     let draw = |_| {
         let mut path = process.path(rng);
         let best =
             path.values(&tried).into_iter().map(|target| merit(target + quirk)).fold(f64::MIN, f64::max);
-        let utility = move |target: f64| {
-            let (mean, sd) = (merit(target), (merit(target + quirk) - merit(target - quirk)).abs() / 2.0);
-            let excess =
-                if sd > 0.0 { Normal { mean, sd }.log_excess(best).0.exp() } else { (mean - best).max(0.0) };
-            excess + TIE_BREAK * (mean - best)
-        };
+        let utility = move |target: f64| excess(target, quirk, best) + TIE_BREAK * (merit(target) - best);
         Box::new(OnPath { path, utility }) as Box<dyn Score>
     };
     (0..count).map(draw).collect()

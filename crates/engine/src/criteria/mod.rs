@@ -38,7 +38,7 @@ pub(crate) use contenders::resample;
 pub(crate) use limits::within_limits;
 pub(crate) use logs::soft_gain;
 pub(crate) use marginal::Marginal;
-pub(crate) use situation::Situation;
+pub(crate) use situation::{Shortlist, Situation};
 pub(crate) use sur::{doubtful, log_doubt};
 pub(crate) use ucb::BETA;
 pub(crate) use worth::Worth;

@@ -10,6 +10,7 @@ use crate::models::Model;
 use crate::sampler::Sample;
 use crate::search::Score;
 use crate::space::Rng;
+use crate::transfer::own_rows;
 use crate::{OutcomeOutlook, Outlook, Penalty};
 
 const POINTS: usize = 256;
@@ -34,7 +35,7 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
             name: outcome.name.clone(),
             truth: values(path.values(&features)),
             estimate: values(process.means(&features)),
-            tried: values(path.values(process.inputs())),
+            tried: values(path.values(&process.inputs().select(own_rows(process, features.width())))),
         });
         let error = model.surrogate.noise().sqrt() * rng.sample::<f64, _>(StandardNormal);
         truths.push(Truth { model, joint: process.joint(&features), path, error });

@@ -32,12 +32,17 @@ pub(crate) struct Leader {
     pub mean: f64,
 }
 
-impl<'a> Situation<'a> {
-    /// The situation with its `leaders` found.
-    pub fn ranked(self, rng: &mut Rng) -> Self {
-        let Self { study, history, region, pending, models, .. } = self;
-        let mut situation = self;
-        let Some(objective) = study.objectives().next() else { return situation };
+/// The results that may lead. They are the same for all suggestions of a batch.
+#[derive(Default)]
+pub(crate) struct Shortlist<'a> {
+    measured: Vec<&'a Point>,
+    /// Those at which every limit was measured. For the others the models must vouch.
+    sure: HashSet<&'a Point>,
+}
+
+impl<'a> Shortlist<'a> {
+    pub fn new(study: &Study, history: &'a History) -> Self {
+        let Some(objective) = study.objectives().next() else { return Self::default() };
         let sign = study.outcomes()[objective].sign();
         let acceptable = history.results().filter(|record| !record.breaks_a_limit(study));
         let measured = if study.is_compound() {
@@ -52,18 +57,24 @@ impl<'a> Situation<'a> {
             }
             measured.into_iter().map(|(_, point)| point).collect()
         };
+        let listed: HashSet<&Point> = measured.iter().copied().collect();
+        let sure =
+            history.results().filter(|record| listed.contains(&record.point) && record.meets_limits(study));
+        Self { sure: sure.map(|record| &record.point).collect(), measured }
+    }
+}
+
+impl<'a> Situation<'a> {
+    /// The situation with its `leaders` found.
+    pub fn ranked(self, Shortlist { measured, sure }: &Shortlist, rng: &mut Rng) -> Self {
+        let Self { study, region, pending, models, .. } = self;
+        let mut situation = self;
+        let Some(objective) = study.objectives().next() else { return situation };
         // A result outside the region (under other fixed values, say) counts as its nearest point inside.
-        let inside = |point: &Point| {
-            if region.contains(point) { Some(point.clone()) } else { region.repair(point, rng) }
-        };
-        let mut points: Vec<Point> = measured.iter().copied().filter_map(inside).collect();
+        let mut points: Vec<Point> = measured.iter().filter_map(|point| region.repair(point, rng)).collect();
         if points.is_empty() && !measured.is_empty() {
             points.push(region.centre(rng));
         }
-        // Where a limit was not measured at the very point, the models must vouch for it.
-        let sure: HashSet<&Point> = (history.results().filter(|record| measured.contains(&&record.point)))
-            .filter_map(|record| record.meets_limits(study).then_some(&record.point))
-            .collect();
         points.extend(pending.iter().filter(|point| region.contains(point)).cloned());
 
         let features: Features = study.space().features(&points);

@@ -13,8 +13,10 @@ use std::rc::Rc;
 
 use asktell_api::{AskRequest, AskStatus, FieldProblem, Params, Predictions, Value};
 
+use self::budget::Means;
 use crate::context::Conditions;
 use crate::cost::Costs;
+use crate::criteria::Shortlist;
 use crate::history::History;
 use crate::models::Models;
 use crate::relation::Relation;
@@ -42,10 +44,11 @@ impl Optimizer {
     /// the trials that it hands out, numbered on from the highest so far.
     pub fn suggest(&self, fit: &Fit, asks: &[AskRequest]) -> Vec<Result<Suggestions, Vec<FieldProblem>>> {
         let relations = self.relations();
-        let reconciled = self.reconciled(&relations);
-        let (fit, evidence) = reconciled.as_ref().map_or((fit, self), |(reconciled, fit)| (fit, reconciled));
+        let (evidence, fit) = self.for_target(fit);
+        let shortlist = self.uses_model().then(|| Shortlist::new(&self.study, &evidence.history));
         let mut batch = Batch {
             evidence: &evidence.history,
+            shortlist: shortlist.as_ref(),
             relations: &relations,
             optimizer: self,
             settled: self.uses_model().then(|| evidence.steering_models(fit)),
@@ -67,6 +70,8 @@ struct Batch<'a> {
     optimizer: &'a Optimizer,
     /// The trials that the models know, which differ from the optimizer's where a level of fidelity is off.
     evidence: &'a History,
+    /// The best of them, if the strategy has models.
+    shortlist: Option<&'a Shortlist<'a>>,
     relations: &'a [Relation<'a>],
     /// The models of the results alone, if the strategy has any.
     settled: Option<Models>,
@@ -110,10 +115,14 @@ impl Batch<'_> {
             if trials.len() >= count {
                 break AskStatus::Ok;
             }
-            if self.remaining() == Some(0) || self.is_out_of_funds(&region) {
-                break AskStatus::BudgetSpent;
-            }
-            match self.choose(&region) {
+            let mut rng = self.optimizer.study.rng("suggest", self.number());
+            let choice = match self.means(&region) {
+                Means::Spent => break AskStatus::BudgetSpent,
+                Means::Scarce(points) => Some(self.frugal_step(&region.at_target(), points, &mut rng)),
+                Means::Enough if region.has_open_fidelity() => self.fidelity_step(&region, &mut rng),
+                Means::Enough => self.plain_step(&region, &mut rng),
+            };
+            match choice {
                 Some(choice) => trials.push(self.commit(choice)),
                 None if self.pending.iter().any(|point| region.contains(point)) => break AskStatus::Waiting,
                 None => break AskStatus::Exhausted,
@@ -122,20 +131,11 @@ impl Batch<'_> {
         Ok(Suggestions { trials, status })
     }
 
-    fn choose(&mut self, region: &Region) -> Option<Choice> {
-        let mut rng = self.optimizer.study.rng("suggest", self.number());
-        if region.has_open_fidelity() {
-            self.fidelity_step(region, &mut rng)
-        } else {
-            self.plain_step(region, &mut rng)
-        }
-    }
-
     /// A suggestion in a region that leaves no fidelity to be chosen.
     fn plain_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
         let reason = match self.design_reason(region) {
             Some(reason) => reason,
-            None => match self.modelled_step(region, rng) {
+            None => match self.modelled_step(region, None, rng) {
                 Some(choice) => return Some(choice),
                 None => "Filling the space, because the model could not rank any untried point.",
             },

@@ -14,8 +14,13 @@ const MOST_EXPECTED: usize = 512;
 const IMAGINED_FROM: usize = 8;
 
 impl Batch<'_> {
-    /// `None` if the criterion finds no untried point with a finite score.
-    pub(super) fn modelled_step(&mut self, region: &Region, rng: &mut Rng) -> Option<Choice> {
+    /// `None` if the criterion finds no untried point with a finite score. It looks only `among` these, if given.
+    pub(super) fn modelled_step(
+        &mut self,
+        region: &Region,
+        among: Option<&[Point]>,
+        rng: &mut Rng,
+    ) -> Option<Choice> {
         let models = self.believed_models(rng)?;
         let situation = self.situation(region, &models, rng)?;
         let criterion = criteria::prepare(&situation, rng);
@@ -23,8 +28,13 @@ impl Batch<'_> {
         if !self.pending.is_empty() && region.listing().is_none() {
             terms.push(Box::new(Spacing(region.space().features(self.recent_pending()))));
         }
-        let starts = situation.starts();
-        let point = maximize(&mut terms, region, &starts, &|point| self.is_taken(point), rng)?;
+        let point = match among {
+            Some(points) => {
+                let scored = terms.values(&region.space().features(points)).into_iter().zip(points);
+                scored.filter(|(score, _)| score.is_finite()).max_by(|a, b| a.0.total_cmp(&b.0))?.1.clone()
+            }
+            None => maximize(&mut terms, region, &situation.starts(), &|point| self.is_taken(point), rng)?,
+        };
         Some((point, self.annotated(criterion.reason)))
     }
 
@@ -36,7 +46,8 @@ impl Batch<'_> {
     ) -> Option<Situation<'s>> {
         let (study, history) = (&self.optimizer.study, self.evidence);
         let (settled, pending) = (self.settled.as_ref()?, self.recent_pending());
-        Some(Situation { study, history, region, pending, settled, models, leaders: Vec::new() }.ranked(rng))
+        let situation = Situation { study, history, region, pending, settled, models, leaders: Vec::new() };
+        Some(situation.ranked(self.shortlist?, rng))
     }
 
     /// The terms of a score, and a wall around the settings that probably work.
@@ -50,7 +61,12 @@ impl Batch<'_> {
     /// A criterion's reason, with what the user should know of the models.
     pub(super) fn annotated(&self, reason: String) -> String {
         let approximation = self.settled.as_ref().and_then(Models::approximation);
-        std::iter::once(reason).chain(approximation).chain(self.lesson()).collect::<Vec<_>>().join(" ")
+        let pending = self.pending.len();
+        let crowding = (pending > MOST_EXPECTED).then(|| {
+            format!("Of {pending} pending trials, the model allows for the newest {MOST_EXPECTED}.")
+        });
+        let notes = [approximation, crowding, self.lesson()].into_iter().flatten();
+        std::iter::once(reason).chain(notes).collect::<Vec<_>>().join(" ")
     }
 
     /// The models that a suggestion is made from.

@@ -34,6 +34,11 @@ impl Level {
         Point::new(coordinates)
     }
 
+    /// The point's own values of the fidelity parameters.
+    pub fn values_in(&self, point: &Point) -> Vec<Coordinate> {
+        self.coordinates.iter().map(|(parameter, _)| point.coordinates()[*parameter].clone()).collect()
+    }
+
     pub fn row(&self, features: &[f64]) -> Vec<f64> {
         let mut row = features.to_vec();
         self.features.iter().for_each(|(column, feature)| row[*column] = *feature);

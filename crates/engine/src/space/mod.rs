@@ -139,6 +139,17 @@ impl Space {
         self.pool.is_some()
     }
 
+    /// The columns of the parameters that the rows of the pool give.
+    pub(crate) fn listed_columns(&self) -> Vec<usize> {
+        let given = self.pool.iter().flat_map(|pool| pool.given.iter().zip(&self.spans));
+        given.filter(|(given, _)| **given).flat_map(|(_, span)| span.clone()).collect()
+    }
+
+    /// The study has a pool, and the point is none of its rows.
+    pub(crate) fn is_off_the_list(&self, point: &Point) -> bool {
+        self.pool.as_ref().is_some_and(|pool| pool.find(point.coordinates()).is_none())
+    }
+
     pub fn candidate_id(&self, point: &Point) -> Option<Value> {
         self.pool.as_ref()?.id(point)
     }

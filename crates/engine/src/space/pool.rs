@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use asktell_api::{FieldProblem, Parameter, Params, StudyDefinition, Value};
+use asktell_api::{FieldProblem, Goal, Parameter, Params, StudyDefinition, Value};
 use indexmap::IndexMap;
 
 use super::axis::{Axis, Domain};
@@ -54,10 +54,20 @@ impl Pool {
         let known = study.outcomes.iter().map(|outcome| (outcome.name.clone(), Vec::new())).collect();
         let mut pool =
             Self { rows: Vec::new(), given, ids: Vec::new(), known, by_fingerprint: HashMap::new() };
+        // These goals need one model of all values, which a table beside it would bypass.
+        let modelled: Vec<&String> = (study.outcomes.iter())
+            .filter(|own| matches!(own.goal, Some(Goal::Learn | Goal::Threshold | Goal::LogLikelihood)))
+            .map(|own| &own.name)
+            .collect();
         let mut rows_by_id = HashMap::new();
         let mut problems = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             let mut faults = pool.add(space, row);
+            faults.extend(modelled.iter().filter(|name| row.contains_key(**name)).map(|name| {
+                let message = "an outcome with the goal `learn`, `threshold` or `log_likelihood` is not looked up; \
+                               leave it out of the rows, and add the known values as results";
+                FieldProblem::new(*name, message)
+            }));
             if let Some(id) = row.get(ID)
                 && let Some(first) = rows_by_id.insert(id.to_string(), index)
                 && rows[first] != *row

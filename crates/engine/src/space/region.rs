@@ -61,8 +61,7 @@ impl<'a> Region<'a> {
 
     /// Whether the point may be suggested. Every point that a region gives out has passed this test.
     pub fn contains(&self, point: &Point) -> bool {
-        self.shape.contains(self.space, point.coordinates())
-            && self.space.pool.as_ref().is_none_or(|pool| pool.find(point.coordinates()).is_some())
+        self.shape.contains(self.space, point.coordinates()) && !self.space.is_off_the_list(point)
     }
 
     /// Every point, for a pool or a small finite region.

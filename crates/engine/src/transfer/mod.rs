@@ -139,13 +139,20 @@ impl Optimizer {
         append(own, &vec![0.0; loans.len()], &Alignment { scale: 1.0, offset: 0.0, shift: vec![0.0; width] });
         for (index, loan) in loans.iter().enumerate() {
             let (_, source) = self.sources.useful(&self.study).find(|(name, _)| **name == loan.source)?;
-            let data = thinned(source.guide(self, outcome)?.data.clone(), MOST_BORROWED / loans.len());
+            let data = source.guide(self, outcome)?.data.clone();
+            let data = thinned(data, MOST_BORROWED / loans.len(), self.study.space().target());
             let mut levels = vec![0.0; loans.len()];
             levels[index] = DISTANCE;
             append(&data, &levels, &loan.alignment);
         }
         Some((settings, pooled))
     }
+}
+
+/// The rows of a process that are the study's own, oldest first, given how many columns its space has.
+pub(crate) fn own_rows(process: &Gp, columns: usize) -> Vec<usize> {
+    let is_own = |row: &usize| process.inputs().row(*row)[columns..].iter().all(|level| *level == 0.0);
+    (0..process.inputs().len()).filter(is_own).collect()
 }
 
 /// How well a source's predictions correlate with the `values` of `own`, and the alignment of the two.

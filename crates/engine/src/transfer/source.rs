@@ -7,7 +7,7 @@ use asktell_api::{FieldProblem, ParameterType, Params, StudyDefinition, Trial, V
 use asktell_model::{Data, Features, Gp, Hyperparameters, Warp};
 
 use crate::history::Record;
-use crate::space::Point;
+use crate::space::{Level, Point};
 use crate::training::{averaged, squared_distance, thinned};
 use crate::{Optimizer, Study, digest};
 
@@ -48,8 +48,8 @@ impl Guide {
 
 /// A finished search has crowded around its optimum. That detail does not carry over to another function, and
 /// would bend the joint model's warp to a needle.
-fn uncrowded(data: &Data) -> Data {
-    let data = thinned(averaged(data), 2 * MOST_KEPT);
+fn uncrowded(data: &Data, target: &Level) -> Data {
+    let data = thinned(averaged(data), 2 * MOST_KEPT, target);
     let (mut order, mut kept): (Vec<usize>, Vec<usize>) = ((0..data.len()).collect(), Vec::new());
     order.sort_by(|a, b| data.values[*b].total_cmp(&data.values[*a]));
     for index in order {
@@ -61,7 +61,7 @@ fn uncrowded(data: &Data) -> Data {
         }
     }
     kept.sort_unstable();
-    thinned(data.select(kept), MOST_KEPT)
+    thinned(data.select(kept), MOST_KEPT, target)
 }
 
 /// By a name that can stand in a sentence.
@@ -112,7 +112,8 @@ impl Source {
     pub(super) fn guide(&self, optimizer: &Optimizer, outcome: usize) -> Option<&Guide> {
         let study = &optimizer.study;
         let fit = |outcome: usize| {
-            let data = uncrowded(&study.data(outcome, self.records.values().map(Arc::as_ref)));
+            let data = study.data(outcome, self.records.values().map(Arc::as_ref));
+            let data = uncrowded(&data, study.space().target());
             (study.outcomes()[outcome].steers() && data.len() >= FEWEST_RESULTS).then(|| {
                 let settings = optimizer.settings(outcome);
                 let hyperparameters =
@@ -202,7 +203,7 @@ impl Optimizer {
             source.add(study, &read);
         }
         self.sources.studies.insert(format!("the study `{}`", related.definition().name), source);
-        self.remembered = Arc::default();
+        self.forget();
     }
 }
 

@@ -20,14 +20,16 @@ impl Pair {
     }
 }
 
-fn alone(x: &[f64]) -> Packed {
-    Packed::new(&Features::from_rows(x.len(), [x]))
-}
-
 impl Kernel {
+    /// One point, with zeros in the levels that it leaves out.
+    fn alone(&self, x: &[f64]) -> Packed {
+        let width = self.levels.iter().fold(x.len(), |width, level| width.max(level.column + 1));
+        Packed::widened(&Features::from_rows(x.len(), [x]), width)
+    }
+
     fn covariance(&self, first: &[f64], second: &[f64]) -> f64 {
         let mut covariances = [0.0; WIDTH];
-        self.covariances(first, &alone(second), 0, &mut covariances);
+        self.covariances(first, &self.alone(second), 0, &mut covariances);
         covariances[0]
     }
 
@@ -68,7 +70,7 @@ impl Gp {
             let mut weights: Vec<f64> = whitened.iter().map(|entry| -slope.covariance * entry).collect();
             self.factor.solve_transposed(&mut weights);
             self.kernel.add_input_gradient(x, &self.packed, &weights, &mut left.sums, gradient);
-            self.kernel.add_input_gradient(x, &alone(other), &direct, &mut left.sums, gradient);
+            self.kernel.add_input_gradient(x, &self.kernel.alone(other), &direct, &mut left.sums, gradient);
         }
         self.add_gradient(first, slope.first, left, gradient);
         self.add_gradient(second, slope.second, right, gradient);

@@ -39,9 +39,10 @@ impl Optimizer {
                 outcome.goal.is_none() || verdict != Verdict::TooEarly && verdict != Verdict::Guessing;
         }
         if is_trusted {
-            let recommendation = self.best(fit);
-            report.pressed_bounds = self.pressed_bounds(&models, &recommendation);
-            report.outlook = self.outlook(&models, &recommendation);
+            let (recommendation, (evidence, fit)) = (self.best(fit), self.for_target(fit));
+            let models = evidence.models(&fit.alone());
+            report.pressed_bounds = evidence.pressed_bounds(&models, &recommendation);
+            report.outlook = evidence.outlook(&models, &recommendation);
         }
         report.findings.extend(report.pressed_bounds.iter().map(findings::of_bound));
         report.findings.extend(report.outlook.iter().map(findings::of_outlook));

@@ -49,7 +49,7 @@ impl Optimizer {
                 Some(fitted) if rest.len() > MOST_REFITTED => fitted,
                 start => start.unwrap_or_default().refit(
                     &settings,
-                    &thinned(rest.clone(), MOST_REFITTED),
+                    &thinned(rest.clone(), MOST_REFITTED, self.study.space().target()),
                     &mut rng,
                 ),
             };

@@ -106,7 +106,7 @@ fn with_situation(strategy: Value, noise: f64, visit: impl FnOnce(&Situation)) {
         models,
         leaders: Vec::new(),
     };
-    visit(&situation.ranked(&mut rng()));
+    visit(&situation.ranked(&crate::criteria::Shortlist::new(&study, history), &mut rng()));
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn with_study(fields: Value, visit: impl FnOnce(&Situation)) {
         models,
         leaders: Vec::new(),
     };
-    visit(&situation.ranked(&mut rng()));
+    visit(&situation.ranked(&crate::criteria::Shortlist::new(&study, history), &mut rng()));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::criteria::{BETA, Marginal, soft_gain, within_limits};
 use crate::policy::{Batch, Choice};
 use crate::search::maximize;
 use crate::space::{Level, Point, Rng};
+use crate::transfer::own_rows;
 
 /// Of a finer grid, this many cheaper levels are used.
 const MOST_RUNGS: usize = 3;
@@ -29,12 +30,12 @@ impl Batch<'_> {
         let models = self.expectant_models()?;
         let situation = self.situation(ladder.target, &models, rng)?;
         let (study, space, joint) = (situation.study, situation.study.space(), situation.process()?);
-        let stages = stages(ladder, space.target(), joint);
+        let own = own_rows(joint, space.columns().len());
+        let stages = stages(ladder, space.target(), joint, &own);
         let gap = widest_gap(&stages);
         if let Some(point) = self.gap_check(ladder, &stages, gap) {
-            return Some(
-                self.at_level(point, "A check of the gap between two levels, after a surprise (MF-GP-UCB)."),
-            );
+            let reason = "A check of the gap between two levels, after a surprise (MF-GP-UCB).";
+            return Some(self.at_level(point, &self.annotated(reason.to_owned())));
         }
         let (width, best) = (study.options().beta.unwrap_or(BETA).sqrt(), situation.leaders.first()?.mean);
         let surrogates =
@@ -51,26 +52,18 @@ impl Batch<'_> {
             maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
 
         let features = space.features([&settings]);
-        let (low, high) = joint
-            .targets()
-            .iter()
-            .fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(*own), high.max(*own)));
+        let (low, high) = (own.iter().map(|row| joint.targets()[*row]))
+            .fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(own), high.max(own)));
         let offers = ladder.offers(self, &settings);
         let cheaper = stages.windows(2).enumerate().find_map(|(index, pair)| {
-            let stays = joint
-                .inputs()
-                .rows()
+            let stays = (own.iter().map(|row| joint.inputs().row(*row)))
                 .map(|x| stages[..=index].iter().any(|stage| stage.level.distance(x) == 0.0));
             let threshold = FIRST_THRESHOLD * (high - low) * raised(stays, pair[1].share / pair[0].share);
             let offer = offers.iter().find(|offer| offer.level == pair[0].level)?;
             (width * pair[0].process.predict(&features)[0].sd >= threshold).then(|| offer.point.clone())
         });
-        Some(
-            self.at_level(
-                cheaper.unwrap_or(settings),
-                "The best bound that all levels agree on (MF-GP-UCB).",
-            ),
-        )
+        let reason = self.annotated("The best bound that all levels agree on (MF-GP-UCB).".to_owned());
+        Some(self.at_level(cheaper.unwrap_or(settings), &reason))
     }
 
     /// The newest result's settings at the level below, if it is further from that level's mean than the gap allows.
@@ -85,8 +78,8 @@ impl Batch<'_> {
     }
 }
 
-/// The levels from the cheapest to the target. They share the joint model's scale and hyperparameters.
-fn stages<'a>(ladder: &Ladder<'a>, target: &'a Level, joint: &Gp) -> Vec<Stage<'a>> {
+/// The levels from the cheapest to the target, each with its own of `rows`. They share the joint model's scale and hyperparameters.
+fn stages<'a>(ladder: &Ladder<'a>, target: &'a Level, joint: &Gp, rows: &[usize]) -> Vec<Stage<'a>> {
     let count = ladder.rungs.len().min(MOST_RUNGS);
     let rungs = (0..count).map(|index| &ladder.rungs[index * ladder.rungs.len() / count]);
     let levels: Vec<(&Level, f64)> =
@@ -97,7 +90,7 @@ fn stages<'a>(ladder: &Ladder<'a>, target: &'a Level, joint: &Gp) -> Vec<Stage<'
     let (inputs, kernel) = (joint.inputs(), Kernel { levels: Vec::new(), ..joint.kernel().clone() });
     let stage = |(index, &(level, share)): (usize, &(&'a Level, f64))| {
         let rows: Vec<usize> =
-            (0..inputs.len()).filter(|row| nearest(inputs.row(*row)) == Some(index)).collect();
+            rows.iter().copied().filter(|row| nearest(inputs.row(*row)) == Some(index)).collect();
         let values: Vec<f64> = rows.iter().map(|row| joint.targets()[*row]).collect();
         let own: Features = target.rows(&inputs.select(rows));
         let prior = Gp::prior(kernel.clone(), joint.noise(), inputs.width());

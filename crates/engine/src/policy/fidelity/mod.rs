@@ -7,6 +7,7 @@ mod opening;
 mod per_cost;
 
 use asktell_api::StrategyType;
+use asktell_model::Surrogate;
 use ladder::Ladder;
 
 use super::{Batch, Choice};
@@ -60,10 +61,12 @@ impl Batch<'_> {
             study.space().features(std::iter::once(point).chain(offers.iter().map(|offer| &offer.point)));
         let targets = study.space().features(vec![point; levels.len()]);
         let mut explained = vec![1.0f64; levels.len()];
-        for model in models.outcomes.iter().flatten() {
-            for (least, pair) in explained.iter_mut().zip(model.surrogate.process()?.pairs(&targets, &levels))
-            {
-                *least = least.min(pair.explained(model.surrogate.noise()));
+        // An outcome that a pool's rows give has no process, and no doubt to remove.
+        let processes = models.outcomes.iter().flatten().filter_map(|model| model.surrogate.process());
+        processes.clone().next()?;
+        for process in processes {
+            for (least, pair) in explained.iter_mut().zip(process.pairs(&targets, &levels)) {
+                *least = least.min(pair.explained(process.noise()));
             }
         }
         // Squaring asks for a level that settles most of the doubt: what it leaves is paid for again.
