@@ -5,6 +5,7 @@ pub mod harness;
 
 mod cli;
 mod clients;
+mod combinations;
 mod dashboard;
 mod docs;
 mod faults;

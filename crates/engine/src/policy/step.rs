@@ -4,7 +4,7 @@ use super::spacing::Spacing;
 use super::{Batch, Choice};
 use crate::criteria::{self, Situation};
 use crate::models::Models;
-use crate::search::{Score, Tempered, maximize};
+use crate::search::{Score, Tempered, maximize, maximize_roughly};
 use crate::space::{Point, Region, Rng};
 
 /// The models expect at most this many pending trials, the newest, which bounds the time of an ask.
@@ -12,6 +12,8 @@ const MOST_EXPECTED: usize = 512;
 /// Believing many pending trials to give their means makes the models sure of an optimum that nobody has measured, and
 /// further suggestions would only polish it. From this many on, each suggestion believes a draw of its own.
 const IMAGINED_FROM: usize = 8;
+/// The later points of a batch answer a random draw, so its exact optimum is not worth the time.
+const SEARCHED_IN_FULL: usize = 8;
 
 impl Batch<'_> {
     /// `None` if the criterion finds no untried point with a finite score. It looks only `among` these, if given.
@@ -28,12 +30,13 @@ impl Batch<'_> {
         if !self.pending.is_empty() && region.listing().is_none() {
             terms.push(Box::new(Spacing(region.space().features(self.recent_pending()))));
         }
+        let search = if self.chosen.len() < SEARCHED_IN_FULL { maximize } else { maximize_roughly };
         let point = match among {
             Some(points) => {
                 let scored = terms.values(&region.space().features(points)).into_iter().zip(points);
                 scored.filter(|(score, _)| score.is_finite()).max_by(|a, b| a.0.total_cmp(&b.0))?.1.clone()
             }
-            None => maximize(&mut terms, region, &situation.starts(), &|point| self.is_taken(point), rng)?,
+            None => search(&mut terms, region, &situation.starts(), &|point| self.is_taken(point), rng)?,
         };
         Some((point, self.annotated(criterion.reason)))
     }

@@ -6,10 +6,7 @@ use rand::seq::index;
 use super::{Score, Taken};
 use crate::space::{Listing, Point, Rng, Space};
 
-/// Listings of up to this many rows are scored in full, given a score that has a gradient or one that has none.
-const MOST_SCORED: usize = 1 << 17;
-const MOST_SCORED_SLOWLY: usize = 768;
-/// Of a longer listing, half the budget goes to random rows, and the rest to the surroundings of so many of the
+/// Of a listing longer than the budget, half the budget goes to random rows, and the rest to the surroundings of so many of the
 /// starts, and then so many times of the best row so far.
 const STARTS: usize = 3;
 const ROUNDS: usize = 5;
@@ -20,11 +17,11 @@ pub(super) fn best(
     score: &mut dyn Score,
     space: &Space,
     listing: &Listing,
+    budget: usize,
     starts: &[Point],
     taken: Taken,
     rng: &mut Rng,
 ) -> Option<Point> {
-    let budget = if score.has_gradient() { MOST_SCORED } else { MOST_SCORED_SLOWLY };
     let mut rows = Rows { score, listing, taken, is_scored: vec![false; listing.len()], best: None };
     if listing.len() <= budget {
         rows.score(&(0..listing.len()).collect::<Vec<_>>());

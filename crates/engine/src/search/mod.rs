@@ -24,6 +24,15 @@ const SCOUTING: Effort = Effort { evaluations: 8, gain: 0.02, neighbours: 0 };
 const CLIMBING: Effort = Effort { evaluations: 30, gain: 5e-3, neighbours: 600 };
 const CHALLENGING: Effort = Effort { evaluations: 16, gain: 0.02, neighbours: 0 };
 const POLISHING: Effort = Effort { evaluations: 40, gain: 1e-5, neighbours: 3000 };
+const ROUGH_CLIMBING: Effort = Effort { evaluations: 14, gain: 0.02, neighbours: 50 };
+/// A rough search draws this many times fewer samples, and climbs from so many of them.
+const ROUGH_THINNING: usize = 6;
+const ROUGH_CLIMBS: usize = 2;
+/// Listings of up to this many rows are scored in full: by a score that has a gradient, by one that has none, and
+/// in a rough search.
+const ROWS_SCORED: usize = 1 << 17;
+const ROWS_SCORED_SLOWLY: usize = 768;
+const ROWS_SCORED_ROUGHLY: usize = 2048;
 const FINALISTS: usize = 4;
 const CHALLENGES: usize = 2;
 /// Climbs that come within this share of a stride of each other are on one hill.
@@ -49,20 +58,44 @@ pub(crate) fn maximize(
     taken: Taken,
     rng: &mut Rng,
 ) -> Option<Point> {
-    if let Some(listing) = region.listing() {
-        return listed::best(score, region.space(), &listing, starts, taken, rng);
-    }
     let has_gradient = score.has_gradient();
+    if let Some(listing) = region.listing() {
+        let budget = if has_gradient { ROWS_SCORED } else { ROWS_SCORED_SLOWLY };
+        return listed::best(score, region.space(), &listing, budget, starts, taken, rng);
+    }
     let mut climber = Climber::new(score, region, taken);
     if region.has_free_architecture() {
         evolution::evolve(&mut climber, starts, rng);
         return climber.best.map(|(_, point)| point);
     }
-    let seeds = seeds::gather(&mut climber, starts, rng);
+    let seeds = seeds::gather(&mut climber, starts, 1, rng);
     if has_gradient {
         race(&mut climber, seeds, rng);
     } else {
         evolve(&mut climber, rng);
+    }
+    climber.best.map(|(_, point)| point)
+}
+
+/// As [`maximize`], for about a sixth of the work, and with no promise to find the highest hill.
+pub(crate) fn maximize_roughly(
+    score: &mut dyn Score,
+    region: &Region,
+    starts: &[Point],
+    taken: Taken,
+    rng: &mut Rng,
+) -> Option<Point> {
+    if !score.has_gradient() || region.has_free_architecture() {
+        return maximize(score, region, starts, taken, rng);
+    }
+    if let Some(listing) = region.listing() {
+        return listed::best(score, region.space(), &listing, ROWS_SCORED_ROUGHLY, starts, taken, rng);
+    }
+    let mut climber = Climber::new(score, region, taken);
+    let mut seeds = seeds::gather(&mut climber, starts, ROUGH_THINNING, rng);
+    seeds.sort_by(|a, b| b.value.total_cmp(&a.value));
+    for seed in seeds.into_iter().take(ROUGH_CLIMBS) {
+        climber.climb(seed, ROUGH_CLIMBING, rng);
     }
     climber.best.map(|(_, point)| point)
 }

@@ -26,9 +26,10 @@ const FAR_REACH: f64 = 0.2;
 const STRIDE: f64 = 0.7;
 const SHADOW: f64 = 0.5;
 
-pub(super) fn gather(climber: &mut Climber, starts: &[Point], rng: &mut Rng) -> Vec<Peak> {
+/// Draws `thinning` times fewer samples than usual.
+pub(super) fn gather(climber: &mut Climber, starts: &[Point], thinning: usize, rng: &mut Rng) -> Vec<Peak> {
     let region = climber.region;
-    let afford = |count: usize| 0..count.div_ceil(region.burden());
+    let afford = |count: usize| 0..count.div_ceil(thinning * region.burden());
     let mut far: Vec<Point> = afford(FAR_SAMPLES / 2).map(|_| region.sample(rng)).collect();
     if far.iter().take(CROWDED).all(climber.taken) {
         far.extend(region.untried(climber.taken, FAR_SAMPLES, rng));
