@@ -141,3 +141,19 @@ async fn a_trial_that_an_edit_rules_out_is_not_handed_out_again() {
     assert_eq!(study.get(&route(&doomed[0])).await.json["state"], "running");
     assert_eq!(study.finish(&doomed[0], json!({"loss": 1})).await["state"], "completed");
 }
+
+#[tokio::test]
+async fn an_unusual_context_reading_alone_rules_no_trial_out() {
+    let humidity =
+        json!({"name": "humidity", "type": "float", "min": 0, "max": 100, "step": 1, "context": true});
+    let changes = json!({"parameters": [floats(1.0)[0], humidity], "fixed": {"humidity": 50}});
+    let (_server, study) = start(&Database::sqlite(), changes).await;
+    for (count, reading) in (1..).zip([7.0, 41.3, 105.0]) {
+        study.ask(json!({"worker": "robot", "count": count, "fixed": {"x": 0.9, "humidity": reading}})).await;
+    }
+    assert_eq!(study.patch("", json!({"max_trials": 50})).await.expect(200)["ruled_out"], json!([]));
+    let (again, _) = study.ask(json!({"worker": "robot", "count": 3})).await;
+    assert_eq!(each(&again, "resumed"), json!([true, true, true]));
+    let edited = study.patch("", json!({"constraints": ["100 * x + humidity <= 150"]})).await.expect(200);
+    assert_eq!(each(list(&edited["ruled_out"]), "id"), json!([again[2]["id"]]));
+}

@@ -41,11 +41,20 @@ impl Plan {
 
     /// Whether a trial is running that this definition would not suggest.
     pub(super) fn rules_out(&self, trial: &Trial) -> bool {
+        let space = self.study.space();
+        let is_context = |name: &String| space.context().any(|context| context == name.as_str());
         let is_within = |params: &Params, worst: Placement| {
-            self.study.space().read_stored(params).is_some_and(|reading| reading.placement <= worst)
+            let Some(reading) = space.read_stored(params) else { return false };
+            // Context is measured, so an ask takes it even off its step or beyond its bounds.
+            reading.placement <= worst || {
+                let mut context = params.clone();
+                context.retain(|name, _| is_context(name));
+                !context.is_empty()
+                    && space.region(&context).is_ok_and(|region| region.contains(&reading.point))
+            }
         };
         let suggested = trial.suggested.as_ref().unwrap_or(&trial.params);
-        let mut fixed = self.definition.fixed.iter().flatten();
+        let mut fixed = self.definition.fixed.iter().flatten().filter(|(name, _)| !is_context(name));
         trial.state == TrialState::Running
             && !(is_within(suggested, Placement::Inside)
                 && (trial.suggested.is_none() || is_within(&trial.params, Placement::Near))
