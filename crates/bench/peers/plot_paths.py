@@ -24,12 +24,21 @@ def main() -> None:
     with plt.style.context(STYLE):
         figure, panels = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
         for axes, (kind, title) in zip(panels, TITLES.items(), strict=True):
-            for (name, curves), colour in zip(strategies.items(), COLOURS, strict=False):
+            for (name, curves), colour in zip(
+                strategies.items(), COLOURS, strict=False
+            ):
                 mean, error = (np.array(curves[kind][key]) for key in ("mean", "error"))
                 steps = np.arange(1, len(mean) + 1)
                 label = f"{name} ({curves['paths']} paths)"
                 axes.plot(steps, mean, color=colour, linewidth=1.3, label=label)
-                axes.fill_between(steps, mean - error, mean + error, color=colour, alpha=0.15, linewidth=0)
+                axes.fill_between(
+                    steps,
+                    mean - error,
+                    mean + error,
+                    color=colour,
+                    alpha=0.15,
+                    linewidth=0,
+                )
             axes.set(title=title, xlabel="evaluations", yscale="log")
             axes.grid(color="0.92")
         panels[0].legend(frameon=False)
