@@ -304,3 +304,14 @@ async fn a_retried_upload_gets_its_first_answer_after_an_edit() {
     server.patch("/v1/studies/s", edit).await.expect(200);
     assert_eq!(send_both().await, first);
 }
+
+#[tokio::test]
+async fn its_own_trials_change_nothing_in_a_study_that_was_narrowed() {
+    let server = varied(&Database::sqlite()).await;
+    let mut parameters = study("s")["parameters"].take();
+    parameters[0]["max"] = 20.001.into();
+    server.patch("/v1/studies/s", json!({"parameters": parameters})).await.expect(200);
+    let (before, table) = (server.trials("s").await, server.get("/v1/studies/s/trials.csv").await.text);
+    assert_eq!(counts(&server, &table).await, [0, 0]);
+    assert_eq!(server.trials("s").await, before);
+}

@@ -137,6 +137,11 @@ fn tell(rules: Rules, before: &Trial, trial: &mut Trial, request: &TellRequest) 
             Running | Measuring | Completed => {}
         }
     }
+    // An edit may have brought new warnings, but a tell that says nothing new changes nothing.
+    let warnings = std::mem::replace(&mut trial.warnings, before.warnings.clone());
+    if *trial != *before {
+        trial.warnings = warnings;
+    }
     check_completed(trial)
 }
 
