@@ -78,13 +78,14 @@ def kinds() -> dict[str, Json]:
         "forest": {"model": {"type": "forest"}},
         "neural": {"model": {"type": "neural"}},
     }
-    for strategies, fields in [
+    experts: list[tuple[str, Json]] = [
         ("ei pi ucb thompson mes gibbon ei2 iago sobol", {}),
         ("scalarized", two),
         ("boca mf_ucb mf_sko mf_gibbon", mesh),
         ("mps", learning),
         ("ev ned", posterior),
-    ]:
+    ]
+    for strategies, fields in experts:
         studies |= {
             name: fields | {"strategy": {"type": name}} for name in strategies.split()
         }
@@ -94,7 +95,7 @@ def kinds() -> dict[str, Json]:
 class Study:
     def __init__(self, port: int, name: str, fields: Json) -> None:
         self.port, self.name = port, name
-        self.definition = {
+        self.definition: Json = {
             "name": name,
             "parameters": floats(6),
             "outcomes": goals("minimize"),

@@ -113,7 +113,11 @@ def run(name: str, seed: int, budget: float, steps: int) -> None:
             ),
         )
         choices = [{size: level / (levels - 1)} for level in range(levels)]
-        options = {"maxiter": 50, "num_inner_restarts": 4, "raw_inner_samples": 128}
+        options: dict[str, bool | float | str] = {
+            "maxiter": 50,
+            "num_inner_restarts": 4,
+            "raw_inner_samples": 128,
+        }
         point, _ = optimize_acqf_mixed(
             criterion, bounds, 1, 2, choices, raw_samples=32, options=options
         )

@@ -152,7 +152,7 @@ def botorch_nehvi(experiment: Experiment) -> None:
         bounds, n=2 * (dimensions + 1), q=1, seed=experiment.seed
     ).squeeze(1)
     outcomes = [experiment.evaluate_at(point) for point in x.tolist()]
-    limits = [
+    limits: list[Callable[..., Any]] = [
         partial(torch.select, dim=-1, index=i)
         for i in range(objectives, len(outcomes[0]))
     ]

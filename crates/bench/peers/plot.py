@@ -94,7 +94,8 @@ def main() -> None:
     with plt.style.context(STYLE):
         height = 1 + 1.45 * math.ceil(len(problems) / CURVES_PER_ROW)
         figure = plt.figure(figsize=(12, height), layout="constrained")
-        left, right = figure.subfigures(1, 2, width_ratios=[1, 2]).flat
+        grid = figure.add_gridspec(1, 2, width_ratios=[1, 2])
+        left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         draw_speedups(left.add_subplot(), problems, peers)
         draw_curves(right, problems, [ours, *peers])
         figure.legend(
