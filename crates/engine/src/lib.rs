@@ -18,6 +18,7 @@ mod known;
 mod likelihood;
 mod lookup;
 mod models;
+mod names;
 mod optimizer;
 mod outcome;
 mod pareto;

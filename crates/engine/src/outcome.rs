@@ -6,7 +6,6 @@ use crate::gain::Gain;
 
 const MOST_OUTCOMES: usize = 100;
 const MOST_OBJECTIVES: usize = 10;
-const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome {
@@ -127,7 +126,7 @@ pub(crate) fn define(study: &StudyDefinition, problems: &mut Vec<FieldProblem>) 
         let name = &given.name;
         let mut others =
             study.parameters.iter().map(|other| &other.name).chain(outcomes.iter().map(|other| &other.name));
-        if let Some(fault) = name_fault(name) {
+        if let Some(fault) = crate::names::fault(name) {
             refuse("name", fault);
         } else if others.any(|other| other == name) {
             refuse("name", format!("`{name}` already names a parameter or an outcome; choose another name"));
@@ -172,17 +171,4 @@ pub(crate) fn define(study: &StudyDefinition, problems: &mut Vec<FieldProblem>) 
 pub(crate) fn is_compound(outcomes: &[Outcome]) -> bool {
     let mut objectives = outcomes.iter().filter(|outcome| outcome.is_objective());
     objectives.next().is_some_and(|first| first.goal == Some(Goal::Target)) || objectives.next().is_some()
-}
-
-/// Names are column headers too, so they must survive a spreadsheet.
-fn name_fault(name: &str) -> Option<String> {
-    if name.is_empty() || name.chars().count() > LONGEST_NAME {
-        Some(format!("must have 1 to {LONGEST_NAME} characters"))
-    } else if name.trim() != name || name.contains(char::is_control) {
-        Some("remove the spaces around it, and any tab or line break".to_owned())
-    } else if name.starts_with('_') {
-        Some("names that start with `_` are reserved; choose another".to_owned())
-    } else {
-        None
-    }
 }

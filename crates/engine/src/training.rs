@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use crate::history::Record;
 use crate::purpose::Purpose;
+use crate::space::vector::squared_distance;
 use crate::space::{Column, ColumnKind, Level};
 use crate::stopping::Peers;
 use crate::{Optimizer, Study, digest};
@@ -60,11 +61,6 @@ impl Study {
         }
         data
     }
-}
-
-/// Between two points' features. No column adds more than one, so categories count alike.
-pub(crate) fn squared_distance(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| (a - b).powi(2).min(1.0)).sum()
 }
 
 /// At most `limit` points that stand for `data`. Replicates are averaged, and results at the `target` fidelity get up

@@ -5,7 +5,7 @@ use faer::dyn_stack::MemBuffer;
 use crate::factor::Triangle;
 use crate::features::Packed;
 use crate::kernel::KernelGradient;
-use crate::lanes::{WIDTH, dot, padded};
+use crate::lanes::{dot, padded};
 use crate::prior::Decoded;
 use crate::warp::{Extent, Shape, Varying};
 use crate::{Data, Known, Settings, Warp};
@@ -137,17 +137,9 @@ impl<'a> Evidence<'a> {
         self.sums.reset(&decoded.kernel);
         (derivatives.noise, derivatives.slack, derivatives.warp) = (0.0, 0.0, Shape::default());
         for (index, x) in self.data.inputs.rows().enumerate() {
-            // Entries below the diagonal stand for their mirror images too.
             let column = self.inverse.column_mut(index);
-            column[index - index % WIDTH..index].fill(0.0);
-            for (entry, weight) in column[index..].iter_mut().zip(&weights[index..]) {
-                *entry = weight * weights[index] - *entry;
-            }
-            column[index] *= 0.5;
-            self.sums.add(&decoded.kernel, x, &self.packed, index, column);
-
-            let (per_noise, told, shortfall) =
-                (column[index], warped.told_noise(index), warped.shortfall(index));
+            let per_noise = self.sums.add_column(&decoded.kernel, x, &self.packed, index, weights, column);
+            let (told, shortfall) = (warped.told_noise(index), warped.shortfall(index));
             derivatives.noise += per_noise * decoded.noise;
             derivatives.slack += per_noise * decoded.slack * shortfall * shortfall;
             let (target, log_slope) = (warped.targets[index], warped.log_slopes[index]);

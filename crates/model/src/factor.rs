@@ -90,6 +90,13 @@ impl Triangle {
         llt::inverse::inverse(inverse.view_mut(), self.view(), Par::Seq, MemStack::new(workspace));
     }
 
+    /// The lower triangle of the factored matrix's inverse.
+    pub fn inverse(&self) -> Self {
+        let mut inverse = Self::zeros(self.size);
+        self.invert_into(&mut inverse, &mut Self::workspace(self.size));
+        inverse
+    }
+
     /// Multiplies each column by `L^-1`.
     pub fn solve_columns(&self, columns: MatMut<'_, f64>) {
         solve_lower_triangular_in_place(self.view(), columns, Par::Seq);
@@ -161,6 +168,13 @@ impl Triangle {
     fn blocks_below(&self, start: usize) -> [&[[f64; WIDTH]]; WIDTH] {
         std::array::from_fn(|offset| self.column(start + offset)[start + WIDTH..].as_chunks().0)
     }
+}
+
+/// The factor at the least jitter for which `attempt` finds one. Jitter is a share of the prior variance.
+pub(crate) fn with_jitter(attempt: impl Fn(f64) -> Result<Triangle, Singular>) -> Triangle {
+    (-7..=6)
+        .find_map(|power| attempt(100f64.powi(power)).ok())
+        .expect("a finite covariance matrix with a dominant diagonal is positive definite")
 }
 
 fn factor(matrix: MatMut<'_, f64>, workspace: &mut MemBuffer) -> Result<(), Singular> {

@@ -49,11 +49,6 @@ impl Features {
         &mut self.values[(self.count - 1) * self.width..]
     }
 
-    pub fn clear(&mut self) {
-        self.values.clear();
-        self.count = 0;
-    }
-
     pub fn width(&self) -> usize {
         self.width
     }

@@ -18,7 +18,7 @@ pub use joint::Joint;
 pub use pair::Pair;
 pub use path::Path;
 
-use crate::factor::{Singular, Triangle};
+use crate::factor::{Singular, Triangle, with_jitter};
 use crate::features::Packed;
 use crate::lanes::{dot, padded};
 use crate::{Features, Kernel, Normal, Rng, Scratch, Surrogate};
@@ -73,10 +73,7 @@ impl Gp {
             }
             self.factor.extended(columns)
         };
-        let factor = std::iter::once(0.0)
-            .chain((-7..=6).map(|power| 100f64.powi(power)))
-            .find_map(|jitter| extend(jitter).ok())
-            .expect("a finite covariance matrix with a dominant diagonal is positive definite");
+        let factor = extend(0.0).unwrap_or_else(|_| with_jitter(extend));
         let (kernel, noise) = (self.kernel.clone(), self.noise);
         Self { kernel, noise, inputs, packed, factor, targets: Vec::new(), weights: Vec::new() }
             .with_targets([&self.targets, targets].concat())
@@ -143,8 +140,7 @@ impl Gp {
 
     /// The prediction of each measurement from all the others, noise included (Dubrule 1983).
     pub fn leave_one_out(&self) -> Vec<Normal> {
-        let mut inverse = Triangle::zeros(self.len());
-        self.factor.invert_into(&mut inverse, &mut Triangle::workspace(self.len()));
+        let inverse = self.factor.inverse();
         let prediction = |index: usize| {
             let variance = inverse.column(index)[index].recip();
             Normal { mean: self.targets[index] - self.weights[index] * variance, sd: variance.sqrt() }

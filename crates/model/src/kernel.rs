@@ -265,9 +265,26 @@ impl KernelGradient {
         self.variances = Default::default();
     }
 
-    /// Adds the covariances of `x` with `points`, from the group that holds index `first` on.
-    pub fn add(&mut self, kernel: &Kernel, x: &[f64], points: &Packed, first: usize, weights: &[f64]) {
-        vectorized!(simd => self.add_with(simd, kernel, x, points, first, weights));
+    /// Adds the part of the log evidence's gradient that belongs to `x`, which is at `index` among `points`, and returns
+    /// the derivative in its noise. `weights` are `a = K^-1 y`. `column` is that of `K^-1`, and is overwritten by
+    /// that of `(a a' - K^-1) / 2`.
+    pub fn add_column(
+        &mut self,
+        kernel: &Kernel,
+        x: &[f64],
+        points: &Packed,
+        index: usize,
+        weights: &[f64],
+        column: &mut [f64],
+    ) -> f64 {
+        // Entries below the diagonal stand for their mirror images too.
+        column[index - index % WIDTH..index].fill(0.0);
+        for (entry, weight) in column[index..].iter_mut().zip(&weights[index..]) {
+            *entry = weight * weights[index] - *entry;
+        }
+        column[index] *= 0.5;
+        vectorized!(simd => self.add_with(simd, kernel, x, points, index, column));
+        column[index]
     }
 
     #[inline(always)]

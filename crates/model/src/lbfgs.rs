@@ -2,7 +2,7 @@
 
 use crate::lanes::dot;
 
-const MEMORY: usize = 8;
+const MEMORY: usize = Lbfgs::MEMORY;
 
 /// When a run ends, and how it starts.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +27,9 @@ pub struct Lbfgs {
 }
 
 impl Lbfgs {
+    /// How many steps are remembered.
+    pub const MEMORY: usize = 8;
+
     /// Moves `x` uphill within `bounds(index)` and returns the value there. `function` gives the
     /// value and overwrites the gradient; where it is undefined it may give NaN or minus infinity.
     pub fn maximize(
@@ -107,7 +110,7 @@ impl Lbfgs {
         }
     }
 
-    /// The two-loop recursion (Nocedal 1980) over the variables that are free to move.
+    /// The quasi-Newton step in the variables that are free to move.
     fn choose_direction(&mut self, is_held: impl Fn(usize, f64) -> bool, first_step: f64) {
         let Self { direction, gradient, pairs, stored, .. } = self;
         let hold = |direction: &mut [f64]| {
@@ -117,28 +120,35 @@ impl Lbfgs {
                 }
             }
         };
+        direction.copy_from_slice(gradient);
+        hold(direction);
+        if *stored == 0 {
+            let scale = first_step / dot(direction, direction).sqrt().max(f64::MIN_POSITIVE);
+            direction.iter_mut().for_each(|value| *value *= scale);
+        }
+        Self::bend(direction, &pairs[MEMORY - *stored..], dot);
+        hold(direction);
+    }
+
+    /// Turns a gradient into a quasi-Newton step by the two-loop recursion (Nocedal 1980), with the caller's inner
+    /// product. `pairs` are up to [`Self::MEMORY`] steps and the falls in gradient over them, the newest last.
+    pub fn bend(direction: &mut [f64], pairs: &[(Vec<f64>, Vec<f64>)], dot: impl Fn(&[f64], &[f64]) -> f64) {
+        let Some((last_step, last_fall)) = pairs.last() else { return };
         let add = |direction: &mut [f64], weight: f64, other: &[f64]| {
             direction.iter_mut().zip(other).for_each(|(value, other)| *value += weight * other);
         };
-        direction.copy_from_slice(gradient);
-        hold(direction);
-        let recent = &pairs[MEMORY - *stored..];
         let mut shares = [(0.0, 0.0); MEMORY];
-        for ((step, fall), (share, curvature)) in recent.iter().zip(&mut shares).rev() {
+        for ((step, fall), (share, curvature)) in pairs.iter().zip(&mut shares).rev() {
             *curvature = dot(step, fall);
             *share = dot(step, direction) / *curvature;
             add(direction, -*share, fall);
         }
-        let scale = match recent.last() {
-            Some((step, fall)) => dot(step, fall) / dot(fall, fall),
-            None => first_step / dot(direction, direction).sqrt().max(f64::MIN_POSITIVE),
-        };
+        let scale = dot(last_step, last_fall) / dot(last_fall, last_fall);
         direction.iter_mut().for_each(|value| *value *= scale);
-        for ((step, fall), (share, curvature)) in recent.iter().zip(shares) {
+        for ((step, fall), (share, curvature)) in pairs.iter().zip(shares) {
             let correction = share - dot(fall, direction) / curvature;
             add(direction, correction, step);
         }
-        hold(direction);
     }
 }
 

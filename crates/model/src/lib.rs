@@ -20,6 +20,7 @@ pub mod normal;
 mod prior;
 pub mod samples;
 mod sobol;
+pub mod stats;
 mod surrogate;
 mod terms;
 mod warp;

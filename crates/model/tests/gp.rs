@@ -236,7 +236,7 @@ fn draws_have_the_posterior_mean_and_covariance() {
     ] {
         let process = Gp::prior(kernel, 0.1, 4).observing(&data.inputs, &data.values, &[0.1; 5]);
         let joint = process.joint(&points);
-        let (beliefs, covariance) = (joint.beliefs(), joint.covariance());
+        let beliefs = joint.beliefs();
         let paths = (0..DRAWS).map(|_| process.path(&mut rng).values(&points)).collect();
         for draws in [paths, joint.samples(DRAWS, &mut rng)] {
             let standard = |draw: &[f64], at: usize| (draw[at] - beliefs[at].mean) / beliefs[at].sd;
@@ -244,7 +244,8 @@ fn draws_have_the_posterior_mean_and_covariance() {
             for (a, b) in (0..5).flat_map(|a| (0..=a).map(move |b| (a, b))) {
                 assert!(mean(&|draw| standard(draw, a)).abs() < 0.1);
                 let sampled = mean(&|draw| standard(draw, a) * standard(draw, b));
-                let exact = covariance[a][b] / (beliefs[a].sd * beliefs[b].sd);
+                let covariance = process.pairs(&points.select([a]), &points.select([b]))[0].covariance;
+                let exact = covariance / (beliefs[a].sd * beliefs[b].sd);
                 assert!((sampled - exact).abs() < 0.15, "{sampled} against {exact}: {:?}", process.kernel());
             }
         }

@@ -8,11 +8,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use asktell_api::{Prediction, Predictions};
+use asktell_model::stats::extent;
 use asktell_model::{Data, Features, Hyperparameters, Normal, normal};
 
 use crate::models::Model;
 use crate::outcome::Outcome;
-use crate::training::{MOST_MODELLED, squared_distance};
+use crate::space::vector::squared_distance;
+use crate::training::MOST_MODELLED;
 use crate::{Fit, Optimizer};
 
 const DRAWS: usize = 12;
@@ -182,8 +184,7 @@ fn widen(prediction: &mut Prediction, mixture: &[(&Model, Normal)]) {
 fn quantile(mixture: &[(&Model, Normal)], probability: f64) -> f64 {
     let z = normal::quantile(probability);
     let ends = mixture.iter().map(|(model, belief)| model.value(belief.mean + model.sign * z * belief.sd));
-    let (mut low, mut high) =
-        ends.fold((f64::MAX, f64::MIN), |(low, high), end| (end.min(low), end.max(high)));
+    let [mut low, mut high] = extent(ends);
     for _ in 0..BISECTIONS {
         let middle = low.midpoint(high);
         let below = |(model, belief): &(&Model, Normal)| {

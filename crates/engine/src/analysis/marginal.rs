@@ -2,17 +2,12 @@
 
 use asktell_api::{CredibleInterval, Marginal, Parameter, Value};
 use asktell_model::Normal;
+use asktell_model::stats::{moments, quantile};
 use indexmap::IndexMap;
 
 /// A parameter with more distinct values than this among the draws gets a histogram of as many bins.
 const BINS: usize = 30;
 const LEVELS: [f64; 3] = [0.68, 0.95, 0.99];
-
-pub(super) fn moments(values: &[f64]) -> Normal {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    Normal { mean, sd: (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt() }
-}
 
 /// `values` are those of the draws, out of `total`, in which the parameter is active.
 pub(super) fn summarize(parameter: &Parameter, values: &[&Value], total: usize) -> Marginal {
@@ -22,7 +17,7 @@ pub(super) fn summarize(parameter: &Parameter, values: &[&Value], total: usize) 
         return tally(parameter.values.iter().flatten(), values.iter().copied(), total);
     };
     numbers.sort_by(f64::total_cmp);
-    let quantile = |share: f64| numbers[(share * (numbers.len() - 1) as f64).round() as usize];
+    let quantile = |share: f64| quantile(numbers.iter().copied(), share);
     let intervals = LEVELS.map(|level| CredibleInterval {
         level,
         low: quantile(0.5 - level / 2.0),

@@ -1,9 +1,10 @@
 //! The posterior that the model of a log likelihood implies.
 
 use asktell_api::{FieldProblem, Params, Posterior};
+use asktell_model::stats::moments;
 use asktell_model::{Features, Gp};
 
-use super::marginal::{moments, summarize};
+use super::marginal::summarize;
 use crate::models::{Model, Models};
 use crate::purpose::Purpose;
 use crate::sampler::{Effort, Sample};

@@ -2,6 +2,7 @@
 
 use asktell_api::ThresholdRegion;
 use asktell_model::normal::log_cdf;
+use asktell_model::stats::moments;
 use asktell_model::{Features, Normal};
 
 use crate::criteria::{doubtful, log_doubt};
@@ -72,5 +73,5 @@ fn model_error(model: &Model, threshold: f64, region: &Region, rng: &mut Rng) ->
         draw.iter().zip(&weights).filter(|(value, _)| **value > threshold).map(|(_, weight)| weight).sum()
     };
     let masses: Vec<f64> = joint.samples(FUNCTIONS, rng).into_iter().map(mass).collect();
-    super::marginal::moments(&masses).sd
+    moments(&masses).sd
 }

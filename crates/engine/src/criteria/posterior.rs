@@ -1,6 +1,7 @@
 //! Where to evaluate a log likelihood so as to learn the posterior (Kandasamy, Schneider and Poczos 2017).
 
 use asktell_api::StrategyType;
+use asktell_model::stats::log_sum_exp;
 use asktell_model::{Features, Joint, Normal, Path, Surrogate};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -71,8 +72,7 @@ fn plausible(situation: &Situation, outcome: usize, rng: &mut Rng) -> (Sample, F
 
 /// `KL(truth || estimate)`, where both are unnormalized log masses on the same points.
 pub(super) fn divergence(truth: &Masses, estimate: impl Iterator<Item = f64> + Clone) -> f64 {
-    let top = estimate.clone().fold(f64::MIN, f64::max);
-    let log_total = top + estimate.clone().map(|log| (log - top).exp()).sum::<f64>().ln();
+    let log_total = log_sum_exp(estimate.clone());
     log_total - truth.entropy - truth.shares.iter().zip(estimate).map(|(share, log)| share * log).sum::<f64>()
 }
 
@@ -84,8 +84,7 @@ pub(super) struct Masses {
 
 impl Masses {
     pub fn from_logs(logs: &[f64]) -> Self {
-        let top = logs.iter().copied().fold(f64::MIN, f64::max);
-        let log_total = top + logs.iter().map(|log| (log - top).exp()).sum::<f64>().ln();
+        let log_total = log_sum_exp(logs.iter().copied());
         let shares: Vec<f64> = logs.iter().map(|log| (log - log_total).exp()).collect();
         Self { entropy: shares.iter().zip(logs).map(|(share, log)| share * (log_total - log)).sum(), shares }
     }

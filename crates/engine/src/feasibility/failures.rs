@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use asktell_api::TrialState;
 
 use crate::history::Record;
-use crate::training::squared_distance;
+use crate::space::vector::squared_distance;
 
 /// Only this many latest results are searched, as the time grows with their square.
 const MOST_SEARCHED: usize = 512;

@@ -4,7 +4,7 @@ mod boxes;
 #[cfg(test)]
 mod tests;
 
-use asktell_model::{normal, sobol_point};
+use asktell_model::{normal, sobol_point, stats};
 
 pub(crate) use boxes::Boxes;
 
@@ -44,8 +44,7 @@ pub(crate) fn unbeaten(points: &[Vec<f64>]) -> Vec<Vec<f64>> {
 
 /// The lowest and the highest of one coordinate.
 pub(crate) fn extent(points: &[Vec<f64>], axis: usize) -> [f64; 2] {
-    let values = points.iter().map(|point| point[axis]);
-    [values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max)]
+    stats::extent(points.iter().map(|point| point[axis]))
 }
 
 /// A reference a little worse than the whole of a front. `spread` stands in for a range of zero.

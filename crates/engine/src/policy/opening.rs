@@ -1,8 +1,8 @@
 //! What a design can use before there is a model: related studies, and trials that did not work.
 
 use super::{Batch, Choice};
+use crate::space::vector::squared_distance;
 use crate::space::{Point, Region, Rng};
-use crate::training::squared_distance;
 
 /// One design point in this many comes from a related study. The others show whether it is one.
 const BORROW_EVERY: u64 = 4;
@@ -43,9 +43,7 @@ impl Batch<'_> {
             !self.is_taken(point)
                 && tried.rows().all(|row| squared_distance(row, features.row(0)) > APART * APART)
         };
-        let inside = |point: &Point| {
-            if region.contains(point) { Some(point.clone()) } else { region.repair(point, rng) }
-        };
+        let inside = |point: &Point| region.repair(point, rng);
         let point = source.leaders(&optimizer.study).into_iter().filter_map(inside).find(is_new)?;
         Some((point, format!("Settings that did well in {name}.")))
     }

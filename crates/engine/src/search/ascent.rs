@@ -1,14 +1,11 @@
 //! Quasi-Newton ascent: in a box, and under constraints, which it meets only through a projection.
 
-use std::collections::VecDeque;
-
 use asktell_model::{Lbfgs, Stop};
 
 use super::Score;
 use crate::space::Slide;
 use crate::space::vector::{add_scaled, dot, normalize};
 
-const MEMORY: usize = 8;
 /// The length of the step whose projection shows which part of the gradient can be followed.
 const PROBE: f64 = 1e-5;
 /// A feature is stretched by at most this factor, and hardly at all until its gradients outweigh the second number.
@@ -65,7 +62,7 @@ struct Foothold {
 pub(super) fn ascend(score: &mut dyn Score, slide: &mut Slide, stop: Stop) -> Vec<f64> {
     let mut here = Foothold::at(slide.start.clone(), score);
     here.find_tangent(slide);
-    let mut memory: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
+    let mut memory: Vec<(Vec<f64>, Vec<f64>)> = Vec::new();
     let (mut evaluations, mut stalls, mut stride) = (1, 0, stop.first_step);
     while here.value.is_finite() && stalls < 2 {
         let direction = direction(&here.tangent, &memory, stride);
@@ -99,8 +96,8 @@ pub(super) fn ascend(score: &mut dyn Score, slide: &mut Slide, stop: Stop) -> Ve
         let fall: Vec<f64> = here.tangent.iter().zip(&there.tangent).map(|(from, to)| from - to).collect();
         stride = 3.0 * dot(&step, &step).sqrt();
         if dot(&step, &fall) > 1e-6 * dot(&step, &here.tangent) {
-            memory.truncate(MEMORY - 1);
-            memory.push_front((step, fall));
+            memory.push((step, fall));
+            memory.drain(..memory.len().saturating_sub(Lbfgs::MEMORY));
         } else {
             // With no curvature to go by, strides grow until they meet some.
             memory.clear();
@@ -131,24 +128,15 @@ impl Foothold {
     }
 }
 
-/// The two-loop recursion over steps and the falls in gradient along them, newest first.
-fn direction(tangent: &[f64], memory: &VecDeque<(Vec<f64>, Vec<f64>)>, stride: f64) -> Vec<f64> {
+/// The quasi-Newton step, or with nothing in memory one `stride` uphill.
+fn direction(tangent: &[f64], memory: &[(Vec<f64>, Vec<f64>)], stride: f64) -> Vec<f64> {
     let mut direction = tangent.to_vec();
-    let mut shares = Vec::with_capacity(memory.len());
-    for (step, fall) in memory {
-        let share = dot(step, &direction) / dot(step, fall);
-        add_scaled(&mut direction, -share, fall);
-        shares.push(share);
-    }
-    let scale = match memory.front() {
-        Some((step, fall)) => dot(step, fall) / dot(fall, fall),
-        None if normalize(&mut direction) > 0.0 => stride,
-        None => return vec![0.0; tangent.len()],
-    };
-    direction.iter_mut().for_each(|own| *own *= scale);
-    for ((step, fall), share) in memory.iter().zip(shares).rev() {
-        let correction = share - dot(fall, &direction) / dot(step, fall);
-        add_scaled(&mut direction, correction, step);
+    if !memory.is_empty() {
+        Lbfgs::bend(&mut direction, memory, dot);
+    } else if normalize(&mut direction) > 0.0 {
+        direction.iter_mut().for_each(|own| *own *= stride);
+    } else {
+        direction.fill(0.0);
     }
     direction
 }

@@ -4,6 +4,7 @@ use asktell_model::Stop;
 
 use super::ascent::{self, BoxAscent};
 use super::{Score, Taken};
+use crate::space::vector::squared_distance;
 use crate::space::{Point, Region, Rng};
 
 /// A grid with at least this many levels is climbed as if it were continuous, then rounded and polished.
@@ -38,7 +39,7 @@ impl Peak {
     }
 
     pub fn distance(&self, other: &Self) -> f64 {
-        self.features.iter().zip(&other.features).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
+        squared_distance(&self.features, &other.features).sqrt()
     }
 }
 

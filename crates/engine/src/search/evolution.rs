@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use asktell_model::Normal;
+use asktell_model::stats::moments;
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 
@@ -62,7 +64,6 @@ pub(super) fn evolve(climber: &mut Climber, starts: &[Point], rng: &mut Rng) {
 fn fertilities(population: &[(f64, Point)]) -> Vec<f64> {
     let top = population.iter().fold(f64::MIN, |top, (value, _)| value.max(top));
     let promises: Vec<f64> = population.iter().map(|(value, _)| (value - top).exp()).collect();
-    let mean = promises.iter().sum::<f64>() / promises.len() as f64;
-    let variance = promises.iter().map(|own| (own - mean).powi(2)).sum::<f64>() / promises.len() as f64;
-    promises.iter().map(|own| ((own - mean) / (2.0 * variance.sqrt() + 1e-12)).exp()).collect()
+    let Normal { mean, sd } = moments(&promises);
+    promises.iter().map(|own| ((own - mean) / (2.0 * sd + 1e-12)).exp()).collect()
 }

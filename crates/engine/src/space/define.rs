@@ -12,7 +12,6 @@ use super::descriptors::Descriptors;
 use super::scale::Scale;
 
 const MAX_PARAMETERS: usize = 500;
-const MAX_NAME_CHARS: usize = 200;
 const MAX_VALUES: usize = 100_000;
 const MAX_DESCRIPTOR_NUMBERS: usize = 2_000_000;
 const MAX_WHEN_VALUES: usize = 1_000;
@@ -89,18 +88,11 @@ impl Faults {
 }
 
 fn check_name(name: &str, faults: &mut Faults) {
-    let fault = if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
-        format!("give a name of 1 to {MAX_NAME_CHARS} characters")
-    } else if name.trim() != name {
-        format!("a name cannot start or end with a space, which tables drop; use `{}`", name.trim())
-    } else if name.starts_with('_') {
-        "names that start with `_` are reserved for columns such as `_trial`; remove it".to_owned()
-    } else if name.contains(|letter: char| letter.is_control() || letter == '`') {
-        "a name cannot hold a backtick or a control character; remove it".to_owned()
-    } else {
-        return;
-    };
-    faults.add("name", fault);
+    if let Some(fault) = crate::names::fault(name) {
+        faults.add("name", fault);
+    } else if name.contains('`') {
+        faults.add("name", "a name cannot hold a backtick, which quotes it in constraints; remove it");
+    }
 }
 
 fn domain(parameter: &Parameter, faults: &mut Faults) -> Option<Domain> {

@@ -1,5 +1,7 @@
 //! Features for categories, from the numbers that describe them.
 
+use asktell_model::stats::extent;
+
 use super::vector::{add_scaled, dot, normalize};
 
 /// Each column costs the model a length-scale, so more descriptors than this are reduced to their
@@ -46,8 +48,7 @@ impl Descriptors {
 
 /// The column scaled to the unit interval, unless it is constant.
 fn spread_out(column: Vec<f64>) -> Option<Vec<f64>> {
-    let low = column.iter().copied().fold(f64::INFINITY, f64::min);
-    let high = column.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let [low, high] = extent(column.iter().copied());
     (high > low).then(|| column.iter().map(|value| (value - low) / (high - low)).collect())
 }
 

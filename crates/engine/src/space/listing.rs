@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
+use super::vector::squared_distance;
 use super::{Point, Rng, Space};
 
 /// Every point of a region, with its features. Cheap to clone.
@@ -45,7 +46,7 @@ impl Listing {
 
     /// The squared distance of a row from some features. Different categories are one apart.
     pub fn distance(&self, index: usize, features: &[f64]) -> f64 {
-        self.row(index).iter().zip(features).map(|(own, other)| (own - other).powi(2).min(1.0)).sum()
+        squared_distance(self.row(index), features)
     }
 
     /// The nearest to `target` of `tries` random points, or of all if that is `usize::MAX`.

@@ -31,6 +31,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use asktell_api::{FieldProblem, Params, StudyDefinition, Value};
+pub use asktell_model::Rng;
 use indexmap::IndexSet;
 
 pub use architecture::Network;
@@ -46,9 +47,6 @@ pub use read::{Placement, Reading};
 pub use region::Region;
 use shape::Shape;
 pub(crate) use slide::Slide;
-
-/// The generator behind every random choice. Its stream is the same in every release of `rand`.
-pub type Rng = rand::rngs::ChaCha8Rng;
 
 /// One feature that a model sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,3 +14,8 @@ pub(crate) fn normalize(vector: &mut [f64]) -> f64 {
     vector.iter_mut().for_each(|value| *value /= length);
     length
 }
+
+/// Between two points' features. No column adds more than one, so categories count alike.
+pub(crate) fn squared_distance(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(a, b)| (a - b).powi(2).min(1.0)).sum()
+}

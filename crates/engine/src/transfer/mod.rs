@@ -9,6 +9,7 @@ mod source;
 
 use std::sync::Arc;
 
+use asktell_model::stats::extent;
 use asktell_model::{Data, Feature, Gp, Hyperparameters, Settings, Warp};
 use serde::{Deserialize, Serialize};
 
@@ -168,7 +169,7 @@ fn alignment(guide: &Guide, own: &Data, values: &[f64]) -> Option<(f64, Alignmen
 /// The log chance that a model gives to each of the first `values` when it is left out. Chances of small
 /// intervals, unlike densities, can be compared between warps.
 fn foresight<'a>((process, warp): &'a (Gp, Warp), values: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(*v), high.max(*v)));
+    let [low, high] = extent(values.iter().copied());
     let half = 1e-4 * (high - low);
     let chance = move |(belief, value): (asktell_model::Normal, &f64)| {
         belief.log_within(warp.apply(value - half), warp.apply(value + half)).0

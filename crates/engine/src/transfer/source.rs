@@ -7,8 +7,9 @@ use asktell_api::{FieldProblem, ParameterType, Params, StudyDefinition, Trial, V
 use asktell_model::{Data, Features, Gp, Hyperparameters, Warp};
 
 use crate::history::Record;
+use crate::space::vector::squared_distance;
 use crate::space::{Level, Point};
-use crate::training::{averaged, squared_distance, thinned};
+use crate::training::{averaged, thinned};
 use crate::{Optimizer, Study, digest};
 
 /// A source is summed up by at most this many of its results.

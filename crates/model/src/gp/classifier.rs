@@ -7,9 +7,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Gp;
-use crate::factor::Triangle;
 use crate::kernel::{Axis, KernelGradient};
-use crate::lanes::{WIDTH, dot};
+use crate::lanes::dot;
 use crate::normal::log_cdf;
 use crate::{Feature, Features, Kernel, Lbfgs, Stop};
 
@@ -140,19 +139,18 @@ impl Labelled {
 impl Gp {
     /// The log marginal likelihood, with its derivatives in the kernel's logarithms and in the noise.
     fn evidence(&self) -> (f64, Kernel, f64) {
-        let mut inverse = Triangle::zeros(self.len());
-        self.factor.invert_into(&mut inverse, &mut Triangle::workspace(self.len()));
+        let mut inverse = self.factor.inverse();
         let (mut sums, mut slopes, mut per_noise) = (KernelGradient::default(), self.kernel.clone(), 0.0);
         sums.reset(&self.kernel);
         for (index, x) in self.inputs.rows().enumerate() {
-            let column = inverse.column_mut(index);
-            column[index - index % WIDTH..index].fill(0.0);
-            for (entry, weight) in column[index..].iter_mut().zip(&self.weights[index..]) {
-                *entry = weight * self.weights[index] - *entry;
-            }
-            column[index] *= 0.5;
-            per_noise += column[index];
-            sums.add(&self.kernel, x, &self.packed, index, column);
+            per_noise += sums.add_column(
+                &self.kernel,
+                x,
+                &self.packed,
+                index,
+                &self.weights,
+                inverse.column_mut(index),
+            );
         }
         sums.finish(&mut slopes);
         let misfit = 0.5 * dot(&self.targets, &self.weights[..self.len()]);

@@ -8,7 +8,7 @@ impl Gp {
     /// The prediction of each measurement from those outside its group, noise included. Each group
     /// lists rising indices. Replicates belong in one group, or each would give the others away.
     pub fn leave_groups_out(&self, groups: &[&[usize]]) -> Vec<Vec<Normal>> {
-        let precision = inverse(&self.factor, self.len());
+        let precision = self.factor.inverse();
         let predictions = |group: &&[usize]| {
             let mut block = Triangle::zeros(group.len());
             for (column, first) in group.iter().enumerate() {
@@ -21,7 +21,7 @@ impl Gp {
                 let variance = |index: usize| self.kernel.variance(self.inputs.row(index)) + self.noise;
                 return group.iter().map(|index| Normal { mean: 0.0, sd: variance(*index).sqrt() }).collect();
             }
-            let covariance = inverse(&block, group.len());
+            let covariance = block.inverse();
             let entry = |a: usize, b: usize| covariance.column(a.min(b))[a.max(b)];
             let prediction = |(row, index): (usize, &usize)| {
                 let pulls =
@@ -32,11 +32,4 @@ impl Gp {
         };
         groups.iter().map(predictions).collect()
     }
-}
-
-/// The lower triangle of the inverse of the matrix that has this factor.
-fn inverse(factor: &Triangle, size: usize) -> Triangle {
-    let mut inverse = Triangle::zeros(size);
-    factor.invert_into(&mut inverse, &mut Triangle::workspace(size));
-    inverse
 }

@@ -5,7 +5,7 @@ use faer::prelude::*;
 use faer::{Accum, Par};
 
 use super::{Draws, Gp, PANEL};
-use crate::factor::Triangle;
+use crate::factor::{Triangle, with_jitter};
 use crate::features::Packed;
 use crate::lanes::{dot, padded};
 use crate::{Features, Normal, Rng, Scratch, Surrogate};
@@ -126,14 +126,6 @@ impl<'a> Joint<'a> {
         value
     }
 
-    /// The posterior covariance matrix of the points, row by row.
-    pub fn covariance(&self) -> Vec<Vec<f64>> {
-        let (columns, _) = self.covariances(self.points.rows());
-        (0..self.points.len())
-            .map(|index| columns.col_as_slice(index)[..self.points.len()].to_vec())
-            .collect()
-    }
-
     /// `count` exact draws of the function, each with one value per point. It costs the cube of the
     /// number of points.
     pub fn samples(&self, count: usize, rng: &mut Rng) -> Vec<Vec<f64>> {
@@ -149,11 +141,8 @@ impl<'a> Joint<'a> {
             for (index, point) in self.points.rows().enumerate() {
                 columns[(index, index)] += jitter * self.process.kernel.variance(point);
             }
-            Triangle::zeros(0).extended(columns).ok()
+            Triangle::zeros(0).extended(columns)
         };
-        let factor = (-7..=6)
-            .find_map(|power| jittered(100f64.powi(power)))
-            .expect("a finite covariance matrix with a dominant diagonal is positive definite");
-        Draws::new(&self.beliefs, factor, count, rng)
+        Draws::new(&self.beliefs, with_jitter(jittered), count, rng)
     }
 }

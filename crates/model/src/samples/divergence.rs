@@ -8,6 +8,7 @@ use libm::lgamma;
 use super::Scaling;
 use super::neighbours::Tree;
 use crate::Features;
+use crate::stats::log_mean_exp;
 
 /// The least squared distance, in squared spreads, for points that still coincide.
 const FLOOR: f64 = 1e-18;
@@ -50,14 +51,14 @@ impl SampleSet {
     fn log_overlap(&self, other: &Self, alpha: f64) -> f64 {
         let (k, ratios) = (self.k as f64, self.log_ratios(other));
         let bias = 2.0 * lgamma(k) - lgamma(k - alpha + 1.0) - lgamma(k + alpha - 1.0);
-        bias + log_mean_exp(&ratios, alpha - 1.0)
+        bias + log_mean_exp(ratios.iter().map(|ratio| (alpha - 1.0) * ratio))
     }
 
     /// The mean over this set's points of the density with that `sparseness`.
     fn mean_density(&self, sparseness: &[f64]) -> f64 {
         let half = self.tree.points().width() as f64 / 2.0;
         let log_ball = half * PI.ln() - lgamma(half + 1.0);
-        (self.k - 1) as f64 * (log_mean_exp(sparseness, -1.0) - log_ball).exp()
+        (self.k - 1) as f64 * (log_mean_exp(sparseness.iter().map(|own| -own)) - log_ball).exp()
     }
 }
 
@@ -65,11 +66,6 @@ fn sparseness(mut squares: Vec<f64>, neighbours: usize, dimension: usize) -> Vec
     let log_count = (neighbours as f64).ln();
     squares.iter_mut().for_each(|own| *own = log_count + 0.5 * dimension as f64 * own.max(FLOOR).ln());
     squares
-}
-
-fn log_mean_exp(values: &[f64], factor: f64) -> f64 {
-    let top = values.iter().fold(f64::MIN, |top, value| top.max(factor * value));
-    top + (values.iter().map(|value| (factor * value - top).exp()).sum::<f64>() / values.len() as f64).ln()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

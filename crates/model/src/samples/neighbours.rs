@@ -103,10 +103,8 @@ fn insert<S: Simd>(simd: S, mut new: Lanes<S>, nearest: &mut [Block]) {
 
 /// Orders `rows`, which start at place `first`, adds their nodes, and returns the index of the topmost.
 fn grow(rows: &mut [&[f64]], first: usize, nodes: &mut Vec<Node>) -> usize {
-    let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
-    let bounds: Vec<[f64; 2]> = (0..rows[0].len())
-        .map(|column| rows.iter().map(|row| row[column]).fold([f64::MAX, f64::MIN], widen))
-        .collect();
+    let bounds: Vec<[f64; 2]> =
+        (0..rows[0].len()).map(|column| crate::stats::extent(rows.iter().map(|row| row[column]))).collect();
     let extent = |column: &usize| bounds[*column][1] - bounds[*column][0];
     let column = (0..bounds.len()).max_by(|a, b| extent(a).total_cmp(&extent(b))).expect("there is a column");
     // Halving at whole groups keeps the points of a group together, down to the groups within a leaf.

@@ -9,6 +9,7 @@ mod refits;
 mod validation;
 
 use asktell_api::{Diagnostics, KernelSummary, Numbers, OutcomeDiagnostics};
+use asktell_model::stats::quantile;
 use asktell_model::{Gp, Normal};
 
 use self::validation::Validation;
@@ -102,11 +103,4 @@ enum Verdict {
     Unchecked,
     Guessing,
     Skilled,
-}
-
-/// Of one value or more.
-fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    let index = (share * (values.len() - 1) as f64).round() as usize;
-    *values.select_nth_unstable_by(index, f64::total_cmp).1
 }

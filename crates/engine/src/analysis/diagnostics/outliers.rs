@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use asktell_api::LeftOut;
+use asktell_model::stats::quantile;
 use asktell_model::{Data, Gp, Normal, Surrogate, normal};
 
-use super::quantile;
 use super::refits::MOST_REFITTED;
 use super::validation::{Row, Validation};
 use crate::models::{Model, Z_95};

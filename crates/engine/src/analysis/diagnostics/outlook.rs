@@ -3,8 +3,8 @@
 
 use asktell_api::{Goal, Outlook};
 use asktell_model::Normal;
+use asktell_model::stats::quantile;
 
-use super::quantile;
 use crate::criteria::within_limits;
 use crate::models::Models;
 use crate::search::Score;

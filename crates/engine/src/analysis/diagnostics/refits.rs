@@ -3,6 +3,8 @@
 //! Leaving results out of one fit flatters it, since its hyperparameters have seen them all: on pure noise
 //! it can seem to explain a third of the variation.
 
+use asktell_model::stats::extent;
+
 use super::validation::Validation;
 use crate::Optimizer;
 
@@ -29,7 +31,7 @@ impl Optimizer {
             let fitted = asktell_model::Hyperparameters::default().refit(&settings, &rest, &mut rng);
             let (process, warp) = fitted.model(&settings, &rest, None);
             // Just outside its measured range a warp can be steep without limit.
-            let [low, high] = [0.0, 1.0].map(|end| super::quantile(rest.values.iter().copied(), end));
+            let [low, high] = extent(rest.values.iter().copied());
             for (index, mean) in left.iter().zip(process.means(&data.inputs.select(left.iter().copied()))) {
                 guesses[*index] = model.warp.apply(warp.restore(mean).clamp(low, high));
             }

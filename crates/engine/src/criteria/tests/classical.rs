@@ -46,9 +46,9 @@ fn ucb_is_a_quantile() {
 fn thompson_prefers_a_point_as_often_as_it_is_the_better() {
     with_situation(json!({"type": "thompson"}), 0.3, |situation| {
         let (pair, mut rng, count) = (points(&[0.3, 0.75]), rng(), 2000);
-        let joint = situation.process().unwrap().joint(&pair);
-        let (beliefs, covariance) = (joint.beliefs(), joint.covariance());
-        let apart = (covariance[0][0] + covariance[1][1] - 2.0 * covariance[0][1]).sqrt();
+        let both = situation.process().unwrap().pairs(&pair.select([0]), &pair.select([1]))[0];
+        let beliefs = [both.first, both.second];
+        let apart = (both.first.sd.powi(2) + both.second.sd.powi(2) - 2.0 * both.covariance).sqrt();
         let first_wins = |_: &u32| {
             let values = thompson::prepare(situation, &mut rng).unwrap().score.values(&pair);
             values[0] > values[1]

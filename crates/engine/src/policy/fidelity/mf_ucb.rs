@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use asktell_model::stats::extent;
 use asktell_model::{Features, Gp, Kernel, Normal, Surrogate};
 
 use super::ladder::Ladder;
@@ -52,8 +53,7 @@ impl Batch<'_> {
             maximize(&mut score, ladder.target, &situation.starts(), &|point| self.is_taken(point), rng)?;
 
         let features = space.features([&settings]);
-        let (low, high) = (own.iter().map(|row| joint.targets()[*row]))
-            .fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(own), high.max(own)));
+        let [low, high] = extent(own.iter().map(|row| joint.targets()[*row]));
         let offers = ladder.offers(self, &settings);
         let cheaper = stages.windows(2).enumerate().find_map(|(index, pair)| {
             let stays = (own.iter().map(|row| joint.inputs().row(*row)))

@@ -11,31 +11,20 @@ pub struct Quantity {
     sum: Sum,
     /// The conditions that it uses as numbers.
     rules: Rules,
-    parameters: Vec<usize>,
 }
 
 impl Space {
     /// Reads an expression. The error says what is wrong and at which position.
     pub fn quantity(&self, text: &str) -> Result<Quantity, String> {
         let mut builder = Builder::new(&self.axes, Rules::unconstrained(&self.axes, &self.order));
-        let (sum, parameters) = parse::read(text, &mut builder, Builder::number)?;
-        Ok(Quantity { sum, rules: builder.rules, parameters })
+        let (sum, _) = parse::read(text, &mut builder, Builder::number)?;
+        Ok(Quantity { sum, rules: builder.rules })
     }
 }
 
 impl Quantity {
-    /// The parameters that it names, in order.
-    pub fn parameters(&self) -> &[usize] {
-        &self.parameters
-    }
-
     /// Its value at a point, which is NaN where it is undefined. An inactive parameter counts as zero.
     pub fn at(&self, space: &Space, point: &Point) -> f64 {
         self.sum.at(&self.rules.values(&space.axes, point.coordinates()))
-    }
-
-    /// Its value at a model's features, which may lie between the levels of a grid.
-    pub fn at_features(&self, space: &Space, features: &[f64]) -> f64 {
-        self.sum.at(&self.rules.values(&space.axes, &space.decode(features)))
     }
 }

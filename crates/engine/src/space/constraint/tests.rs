@@ -88,15 +88,10 @@ fn a_fault_is_named_with_its_position() {
 }
 
 #[test]
-fn a_quantity_is_the_same_at_a_point_and_at_its_features() {
+fn a_quantity_counts_conditions_as_numbers() {
     let space = space(parameters(), &[]);
     let cost = space.quantity("n * `T [C]` + 10 * (stir == 'mid') + (salt != 'none') + dose").unwrap();
     assert_eq!(cost.at(&space, &space.read(&params(settings())).unwrap().point), 251.0);
-    assert_eq!(cost.parameters(), [2, 3, 4, 5, 7]);
-    let (region, rng) = (space.region(&params(json!({}))).unwrap(), &mut rng());
-    for point in (0..50).map(|_| region.sample(rng)) {
-        assert_eq!(cost.at_features(&space, space.features([&point]).row(0)), cost.at(&space, &point));
-    }
     assert!(space.quantity("n *").unwrap_err().contains("at position 4"));
 }
 
