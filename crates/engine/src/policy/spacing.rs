@@ -8,6 +8,9 @@ use crate::search::Score;
 const ROOM: f64 = 0.02;
 /// Log scores differ by tens of nats once an optimum is well known, so the wall must be steep.
 const STEEPNESS: f64 = 6.0;
+/// Within a quarter of that distance a second wall rises, which no tempered score can outweigh.
+const CORE: f64 = 1.0 / 16.0;
+const CORE_STEEPNESS: f64 = 400.0;
 
 /// The pending trials' features.
 pub(super) struct Spacing(pub Features);
@@ -25,21 +28,27 @@ impl Spacing {
     }
 }
 
-/// Zero and level at the edge of the room, and minus infinity at its centre.
-fn wall(share: f64) -> f64 {
-    STEEPNESS * (share.ln() + 1.0 - share)
+/// Zero and level at the edge of the room, and minus infinity at its centre; with its derivative.
+fn wall(share: f64) -> (f64, f64) {
+    let well = |edge: f64, steepness: f64| {
+        let depth = (share / edge).min(1.0);
+        (steepness * (depth.ln() + 1.0 - depth), steepness * (depth.recip() - 1.0) / edge)
+    };
+    let (room, core) = (well(1.0, STEEPNESS), well(CORE, CORE_STEEPNESS));
+    (room.0 + core.0, room.1 + core.1)
 }
 
 impl Score for Spacing {
     fn values(&mut self, points: &Features) -> Vec<f64> {
-        points.rows().map(|x| self.crowding(x).map(|(_, share)| wall(share)).sum()).collect()
+        points.rows().map(|x| self.crowding(x).map(|(_, share)| wall(share).0).sum()).collect()
     }
 
     fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
         let mut value = 0.0;
         for (other, share) in self.crowding(x) {
-            value += wall(share);
-            let slope = 2.0 * STEEPNESS * (share.recip() - 1.0) / (ROOM * ROOM);
+            let (height, per_share) = wall(share);
+            value += height;
+            let slope = 2.0 * per_share / (ROOM * ROOM);
             gradient.iter_mut().zip(x.iter().zip(other)).for_each(|(sum, (a, b))| *sum += slope * (a - b));
         }
         value
