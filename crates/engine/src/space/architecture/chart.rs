@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Network;
 use crate::space::ColumnKind;
-use crate::space::layout::{Layout, Precision};
+use crate::space::layout::Layout;
 
 const COORDINATES: usize = 16;
 
@@ -22,7 +22,7 @@ impl Chart {
         let between: Vec<Vec<f64>> = landmarks.iter().map(|own| own.distances(&landmarks)).collect();
         let logs = || landmarks.iter().map(|own| own.profile().mass().ln());
         let (low, high) = (logs().fold(f64::MAX, f64::min), logs().fold(f64::MIN, f64::max));
-        let layout = Layout::new(&between, &between, COORDINATES, Precision::Exact);
+        let layout = Layout::new(&between, &between, COORDINATES);
         Self { layout, log_masses: (low.midpoint(high), (high - low).max(2.0)), landmarks }
     }
 

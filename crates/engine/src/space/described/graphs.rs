@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use super::{Survey, for_each_value};
 use crate::space::define::Faults;
 use crate::space::descriptors::Descriptors;
-use crate::space::layout::Precision;
 use crate::space::links::links;
 
 const MOST_NODES: usize = 128;
@@ -53,7 +52,7 @@ pub(in crate::space) fn describe(
     let survey = Survey::new(profiles.len(), BUDGET / pairs, |a, b| {
         otmann.normalized(&profiles[a], &profiles[b], STRUCTURE_WEIGHTS)
     });
-    Some(survey.descriptors(COORDINATES, Precision::Exact))
+    Some(survey.descriptors(COORDINATES))
 }
 
 /// A graph may have any number of sources and sinks, and parts that are not connected.

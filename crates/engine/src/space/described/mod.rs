@@ -15,7 +15,7 @@ pub(super) use sets::Sets;
 use super::Rng;
 use super::define::Faults;
 use super::descriptors::Descriptors;
-use super::layout::{Layout, Precision};
+use super::layout::Layout;
 
 /// Every category is compared with this many landmarks, fewer where that is slow.
 const FEWEST_LANDMARKS: usize = 12;
@@ -65,9 +65,9 @@ impl Survey {
         Self { landmarks, rows }
     }
 
-    fn descriptors(&self, most: usize, precision: Precision) -> Descriptors {
+    fn descriptors(&self, most: usize) -> Descriptors {
         let between: Vec<Vec<f64>> = self.landmarks.iter().map(|index| self.rows[*index].clone()).collect();
-        let layout = Layout::new(&between, &self.rows, most, precision);
+        let layout = Layout::new(&between, &self.rows, most);
         let mut features = vec![0.0; self.rows.len() * layout.width()];
         for (index, row) in self.rows.iter().enumerate() {
             layout.place(row, &mut features[index * layout.width()..][..layout.width()]);

@@ -14,7 +14,6 @@ use crate::space::Space;
 use crate::space::axis::Domain;
 use crate::space::define::Faults;
 use crate::space::descriptors::Descriptors;
-use crate::space::layout::Precision;
 
 const MOST_SETS: usize = 5000;
 /// A larger set is stood for by a random sample of this size.
@@ -65,7 +64,7 @@ impl Sets {
         let mut survey =
             Survey::new(sets.len(), BUDGET / work, |a, b| divergence.between(&sets[a], &sets[b]));
         soften(&mut survey.rows);
-        let descriptors = survey.descriptors(COORDINATES, Precision::Estimated);
+        let descriptors = survey.descriptors(COORDINATES);
         Some((descriptors, Self { sets, divergence, rows: survey.rows, anomalies: OnceLock::new() }))
     }
 

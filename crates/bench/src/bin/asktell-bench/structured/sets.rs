@@ -97,10 +97,10 @@ impl Anomalies {
             self.runs.each(&self.correlations, |correlation, seed| self.rank(*correlation, seed))?;
         for (correlation, runs) in self.correlations.iter().zip(results) {
             let first = runs.iter().filter(|run| run.0).count();
-            let (ratio, findings) =
+            let (score, findings) =
                 (median(runs.iter().map(|run| run.1)), mean(runs.iter().map(|run| run.2)));
             println!(
-                "correlation {correlation}: first on {first} of {} seeds; the top score is {ratio:.1} times the usual; \
+                "correlation {correlation}: first on {first} of {} seeds; median top score {score:.3}; \
                  {findings:.2} findings per study",
                 runs.len()
             );
@@ -108,7 +108,7 @@ impl Anomalies {
         Ok(())
     }
 
-    /// Whether the unusual set comes first, the first's score over the usual one, and how many sets are reported.
+    /// Whether the unusual set comes first, the first's score, and how many sets are reported.
     fn rank(&self, unusual: f64, seed: u64) -> Result<(bool, f64, f64)> {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         let odd = rng.random_range(0..100);
@@ -132,6 +132,6 @@ impl Anomalies {
         let findings =
             report.findings.iter().filter(|own| own.kind == asktell_api::FindingType::AnomalousSet);
         let top = &report.anomalous_sets[0];
-        Ok((top.value.as_number() == Some(odd as f64), top.score / top.usual_score, findings.count() as f64))
+        Ok((top.value.as_number() == Some(odd as f64), top.score, findings.count() as f64))
     }
 }
