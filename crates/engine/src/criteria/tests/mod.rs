@@ -7,7 +7,7 @@ mod volumes;
 
 use std::sync::Arc;
 
-use asktell_api::{Params, Trial, TrialState};
+use asktell_api::{Trial, TrialState};
 use asktell_model::{Features, Normal};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -82,11 +82,20 @@ fn with_situation(strategy: Value, noise: f64, visit: impl FnOnce(&Situation)) {
             "noise": {"y": noise}, "prior_mean": {"y": 0}, "prior_sd": {"y": 1},
         },
     });
+    let results = [(0.1, -0.4), (0.4, 0.5), (0.65, 0.1), (0.95, -1.0)];
+    with_results(definition, results.map(|(x, y)| (json!({"x0": x}), json!({"y": y}))), visit);
+}
+
+/// Shows `visit` the situation after completed trials with these `params` and `outcomes`.
+fn with_results(
+    definition: Value,
+    results: impl IntoIterator<Item = (Value, Value)>,
+    visit: impl FnOnce(&Situation),
+) {
     let study = Arc::new(Study::new(from_value(definition).unwrap()).unwrap());
     let mut optimizer = Optimizer::new(study.clone());
-    for (number, (x, y)) in (1..).zip([(0.1, -0.4), (0.4, 0.5), (0.65, 0.1), (0.95, -1.0)]) {
-        let (params, outcomes) =
-            (from_value(json!({"x0": x})).unwrap(), from_value(json!({"y": y})).unwrap());
+    for (number, (params, outcomes)) in (1..).zip(results) {
+        let (params, outcomes) = (from_value(params).unwrap(), from_value(outcomes).unwrap());
         optimizer.record(&Trial {
             number,
             params,
@@ -96,7 +105,7 @@ fn with_situation(strategy: Value, noise: f64, visit: impl FnOnce(&Situation)) {
         });
     }
     let models = &optimizer.steering_models(&optimizer.fit(None, Horizon::Now));
-    let (region, history) = (&study.space().region(&Params::new()).unwrap(), &optimizer.history);
+    let (region, history) = (&study.whole_region(), &optimizer.history);
     let situation = Situation {
         study: &study,
         history,

@@ -24,31 +24,11 @@ fn assert_gradient(score: &mut dyn Score, x: &[f64]) {
 fn with_study(fields: Value, visit: impl FnOnce(&Situation)) {
     let mut definition = json!({"name": "oracle", "parameters": floats(1, json!({})), "outcomes": [{"name": "y", "goal": "maximize"}]});
     definition.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    let study = Arc::new(Study::new(from_value(definition).unwrap()).unwrap());
-    let mut optimizer = Optimizer::new(study.clone());
-    for (number, (x, y)) in (1..).zip([(0.1, -0.4), (0.4, 0.5), (0.45, 0.6), (0.65, 0.1), (0.95, -1.0)]) {
-        let params = from_value(json!({"x0": x, "level": 1 + number % 2})).unwrap();
-        let outcomes = from_value(json!({"y": y, "z": y})).unwrap();
-        optimizer.record(&Trial {
-            number,
-            params,
-            outcomes,
-            state: TrialState::Completed,
-            ..Trial::default()
-        });
-    }
-    let models = &optimizer.steering_models(&optimizer.fit(None, Horizon::Now));
-    let (region, history) = (&study.whole_region(), &optimizer.history);
-    let situation = Situation {
-        study: &study,
-        history,
-        region,
-        pending: &[],
-        settled: models,
-        models,
-        leaders: Vec::new(),
+    let results = [(0.1, -0.4), (0.4, 0.5), (0.45, 0.6), (0.65, 0.1), (0.95, -1.0)];
+    let result = |(number, (x, y)): (u64, (f64, f64))| {
+        (json!({"x0": x, "level": 1 + number % 2}), json!({"y": y, "z": y}))
     };
-    visit(&situation.ranked(&crate::criteria::Shortlist::new(&study, history), &mut rng()));
+    with_results(definition, (1..).zip(results).map(result), visit);
 }
 
 #[test]
