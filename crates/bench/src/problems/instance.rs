@@ -80,8 +80,9 @@ impl Instance {
     pub fn evaluate(&mut self, params: &Params) -> Evaluation {
         let truth = self.truth(params);
         let mut observed = truth.clone();
-        if self.problem.minimizer().is_some() {
-            observed[0] += self.error(truth[0]) + self.offset();
+        let offset = if self.problem.minimizer().is_some() { self.offset() } else { 0.0 };
+        for objective in &mut observed[..self.problem.objectives()] {
+            *objective += self.error(*objective) + offset;
         }
         Evaluation { observed, truth }
     }

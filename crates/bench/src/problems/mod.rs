@@ -1,6 +1,7 @@
 //! Test problems. Every objective is minimized, and every limited outcome must not exceed zero.
 
 pub(crate) mod classic;
+mod fronts;
 mod held_out;
 mod instance;
 mod limited;
@@ -32,6 +33,10 @@ pub enum Suite {
     Limited,
     /// Two or three objectives, some with limits.
     MultiObjective,
+    /// More fronts, on which defaults are chosen.
+    FrontsTune,
+    /// More fronts, which are only reported.
+    FrontsHeldOut,
 }
 
 impl Suite {
@@ -42,6 +47,8 @@ impl Suite {
             Self::HeldOut => held_out::problems(),
             Self::Limited => limited::problems(),
             Self::MultiObjective => multi_objective::problems(),
+            Self::FrontsTune => fronts::tune(),
+            Self::FrontsHeldOut => fronts::held_out(),
         }
     }
 }

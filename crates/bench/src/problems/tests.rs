@@ -147,7 +147,9 @@ fn evolved_front(problem: &Problem, size: usize) -> Vec<Vec<f64>> {
 
 #[test]
 fn a_long_search_approaches_each_known_hypervolume_from_below() {
-    for problem in Suite::MultiObjective.problems() {
+    for problem in
+        [Suite::MultiObjective, Suite::FrontsTune, Suite::FrontsHeldOut].into_iter().flat_map(Suite::problems)
+    {
         let Solution::Front { hypervolume, .. } = problem.solution else { panic!("{}", problem.name) };
         let share = problem.hypervolume(&evolved_front(&problem, 200)) / hypervolume;
         // Two hundred points cover a surface more coarsely than a curve.

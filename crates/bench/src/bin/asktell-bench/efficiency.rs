@@ -63,7 +63,7 @@ impl Efficiency {
         let trials = campaign.run(problem.budget, schedule, |params| instance.evaluate(params).observed)?;
 
         let mut picks = None;
-        if problem.is_noisy() {
+        if problem.is_noisy() && problem.objectives() == 1 {
             let numbers = campaign.optimizer.best(&campaign.current_fit()).numbers;
             let recommended = trials.iter().find(|trial| numbers.contains(&trial.number));
             let best_observed = trials.iter().min_by(|a, b| a.outcomes[0].total_cmp(&b.outcomes[0]));
