@@ -2,8 +2,12 @@
 
 use crate::Normal;
 
-/// A value this many times further from the best than the next one is a stand-in for "failed".
+/// Values this many times further from the best than the next one may be stand-ins for "failed".
 const ABSURD_JUMP: f64 = 1e6;
+/// They are if they are that large themselves, or take at most so many values.
+const STAND_INS: usize = 2;
+/// Gaps under this share of the widest are ties with the best value, left unequal by rounding.
+const DUST: f64 = 1e-13;
 /// This many distinct values at each end share one Jacobian term. Otherwise the likelihood grows
 /// without bound as a pole nears the extreme value, as it does for any shifted log-normal.
 const SHARING: usize = 3;
@@ -34,11 +38,10 @@ impl Extent {
             return Self { best, unit, widest: 0.0, inner: (0.0, 0.0), has_signal: false };
         }
         gaps.sort_by(f64::total_cmp);
-        let sane = (2..gaps.len()).find(|&index| {
-            gaps[index] > ABSURD_JUMP * gaps[index - 1] && gaps[index] > ABSURD_JUMP * best.abs()
-        });
+        let sane = (2..gaps.len()).find(|&index| are_absurd(&gaps[index..], gaps[index - 1].max(best.abs())));
         let widest = sane.map_or(gaps[gaps.len() - 1], |index| 2.0 * gaps[index - 1]);
         gaps.truncate(sane.unwrap_or(gaps.len()));
+        gaps.retain(|gap| *gap >= DUST * widest);
         let unit = gaps[(gaps.len() - 1) / 2].max(1e-12 * widest);
         gaps.insert(0, 0.0);
         gaps.dedup_by(|gap, kept| *gap - *kept <= ROUNDING * unit);
@@ -63,6 +66,13 @@ impl Extent {
     pub fn in_units(&self, difference: f64) -> f64 {
         (0.5 * difference / self.unit).min(1e12)
     }
+}
+
+/// Whether rising `gaps` are absurd beside the `usual` size. A jump alone does not tell: ordinary values are just as far
+/// from a few that all but reach an optimum of zero.
+fn are_absurd(gaps: &[f64], usual: f64) -> bool {
+    gaps[0] > ABSURD_JUMP * usual
+        && (gaps[0] > ABSURD_JUMP || gaps.chunk_by(|a, b| a == b).nth(STAND_INS).is_none())
 }
 
 /// Halving first keeps the difference of any two finite numbers finite.

@@ -67,6 +67,24 @@ fn a_huge_stand_in_is_warned_of_and_does_not_derail_the_search() {
 }
 
 #[test]
+fn results_that_are_zero_but_for_rounding_leave_the_others_their_meaning() {
+    let impurity = |a: f64, b: f64| (1.0 + b) * (std::f64::consts::FRAC_PI_2 * a).cos();
+    for stand_ins in [&[][..], &[1e12, 1e15, 1e20]] {
+        let mut lab = Lab::new(json!({}));
+        lab.scatter(12, |a, b| json!(impurity(a, b)));
+        for step in 0..16 {
+            let b = f64::from(step) / 15.0;
+            lab.add(json!({"a": 1, "b": b}), json!(impurity(1.0, b)));
+        }
+        for value in stand_ins {
+            lab.add(json!({"a": 0, "b": 0.1 / f64::log10(*value)}), json!(value));
+        }
+        let belief = lab.predict_at(json!({"a": 0.6, "b": 0.5}));
+        assert!((belief.mean - impurity(0.6, 0.5)).abs() < 0.1, "{belief:?}");
+    }
+}
+
+#[test]
 fn intervals_cover_a_skewed_outcome_in_the_users_units() {
     let truth = |a: f64, b: f64| 1e3 * (2.0 * (5.0 * a).sin() + 3.0 * b).exp();
     for (goal, sd) in [("minimize", 0.0), ("maximize", 0.0), ("minimize", 0.1), ("maximize", 0.1)] {
