@@ -30,7 +30,8 @@ impl Optimizer {
         // A log likelihood is near a quadratic about its peak, which a warp would spoil.
         let may_warp = self.study.purpose() != Purpose::Posterior(outcome);
         let goal = self.study.outcomes()[outcome].goal;
-        let is_even = matches!(goal, Some(Goal::Learn | Goal::Threshold | Goal::LogLikelihood));
+        // A limit or a target may lie anywhere among the values, so none of them may be fitted loosely.
+        let is_even = !matches!(goal, Some(Goal::Minimize | Goal::Maximize));
         self.study
             .settle(outcome, Settings { features: self.features(), may_warp, is_even, ..Settings::default() })
     }

@@ -147,7 +147,7 @@ fn a_target_is_hit_and_a_batch_spreads_over_its_level_set() {
     assert!((at(&lab.best().best.predicted.unwrap().params) - 3.3).abs() < 0.01);
 
     let mut lab = Lab::new(definition);
-    lab.scatter(8, |a, b| json!(height(a, b)));
+    lab.scatter(12, |a, b| json!(height(a, b)));
     let batch = lab.ask_for(json!({"count": 4}));
     assert!(closest_pair(&batch) > 0.005, "{batch:?}");
     assert!(batch.iter().all(|trial| (at(&trial.params) - 3.3).abs() < 0.4), "{batch:?}");
