@@ -42,7 +42,14 @@ fn the_default_search_solves_varied_problems_in_few_evaluations() {
 }
 
 #[test]
-fn so_does_a_search_whose_experiments_overlap() {
+fn it_fills_fronts_on_faces_inside_the_box_and_along_a_limit() {
+    for (name, threshold) in [("zdt1-5", -2.0), ("dtlz2-6", -0.85), ("tanaka-2", -0.9)] {
+        contest(name, threshold, Schedule::SEQUENTIAL);
+    }
+}
+
+#[test]
+fn a_search_whose_experiments_overlap_also_beats_blind_sampling() {
     for schedule in [Schedule::Batch(6), Schedule::Workers(6)] {
         contest("hartmann-3", -2.0, schedule);
     }

@@ -33,8 +33,7 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, _: &mut Rng) -> Option<Crit
     let step = situation.history.results().len() + situation.pending.len();
     let manner = if (step as f64 * GOLDEN_RATIO).fract() < NEAR_SHARE { NEAR } else { WIDE };
     let (surrogate, centre) = (&situation.objective().surrogate, space.features([&leader.point]));
-    // Among listed points every measurement is of a new one, so noise is no reason to look elsewhere.
-    let noise = if situation.region.listing().is_some() { 0.0 } else { surrogate.noise() };
+    let noise = situation.noise_to_outweigh(&**surrogate);
     let goal = leader.mean + manner.margin * noise.sqrt();
     // With the leader's value taken as known, only doubt about the difference from it is left.
     let improvement =
@@ -50,11 +49,17 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, _: &mut Rng) -> Option<Crit
     })
 }
 
+/// The law of the mean after one noisy measurement, and the derivative of its deviation in the belief's.
+pub(super) fn revealed(belief: Normal, noise: f64) -> (Normal, f64) {
+    let signal = (belief.sd / (belief.sd * belief.sd + noise).sqrt()).min(1.0);
+    (Normal { sd: belief.sd * signal, ..belief }, signal * (2.0 - signal * signal))
+}
+
 /// The log of the expected excess over `goal` of the mean after one noisy measurement, with its derivatives.
 fn revealed_excess(belief: Normal, noise: f64, goal: f64) -> (f64, Normal) {
-    let signal = (belief.sd / (belief.sd * belief.sd + noise).sqrt()).min(1.0);
-    let (value, slope) = Normal { mean: belief.mean, sd: belief.sd * signal }.log_excess(goal);
-    (value, Normal { mean: slope.mean, sd: slope.sd * signal * (2.0 - signal * signal) })
+    let (mean, per_sd) = revealed(belief, noise);
+    let (value, slope) = mean.log_excess(goal);
+    (value, Normal { sd: slope.sd * per_sd, ..slope })
 }
 
 /// A log preference for points near the leader and away from the faces.

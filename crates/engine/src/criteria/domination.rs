@@ -85,8 +85,7 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>) -> Option<Criterion<'a>> {
         }
         let ([worst, best], room) = (pareto::extent(&slacks, axis), ROOM * spread(model));
         let (floor, top) = (worst.min(0.0) - room, (best.max(0.0) + room).min(gain.ceiling()));
-        let scale = Box::new(|value| model.target(value));
-        limits.push(Span { gain, scale, unit: top - floor, floor, cap: 0.0, bonus: top / (top - floor) });
+        limits.push(Span { bonus: top / (top - floor), ..Span::new(gain, model, top - floor, [floor, 0.0]) });
     }
     let violation = |slack: &Vec<f64>| -> f64 {
         slack.iter().zip(&limits).map(|(slack, span)| (-slack).max(0.0) / span.unit).sum()
@@ -99,7 +98,7 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>) -> Option<Criterion<'a>> {
         let (gain, model) = (study.outcomes()[index].gain(), situation.model(index));
         let [first, second] = [-4.0, 4.0].map(|target| model.value(target));
         let [floor, cap] = gain.over([first.min(second), first.max(second)]);
-        Span { gain, scale: Box::new(|value| model.target(value)), unit: cap - floor, floor, cap, bonus: 0.0 }
+        Span::new(gain, model, cap - floor, [floor, cap])
     };
     let mut domination =
         Domination::new(limits, &study.objectives().map(objective).collect::<Vec<_>>(), &slacks)?;

@@ -19,15 +19,17 @@ const THICKNESS: f64 = 1e-3;
 const HARSHEST: f64 = 3.0;
 /// The penalty is this power of the distance from the middle.
 const POWER: i32 = 8;
+/// A face is spared as the members of the front within this distance of it rise to this share of them.
+const NEAR: f64 = 0.1;
+const SPARING_SHARE: f64 = 1.0 / 3.0;
 
-pub(super) struct Faces {
-    columns: Vec<usize>,
-    weight: f64,
-}
+/// Each free column, with the penalties on its lower and upper faces.
+pub(super) struct Faces(Vec<(usize, [f64; 2])>);
 
 impl Faces {
     /// `None` while no result on a face has disappointed, and among listed points, where a face is one level of few.
-    pub fn judged(situation: &Situation) -> Option<Self> {
+    /// The first `members` of the leaders are the front.
+    pub fn judged(situation: &Situation, members: usize) -> Option<Self> {
         situation.region.listing().is_none().then_some(())?;
         let Situation { study, history, .. } = *situation;
         let all = study.space().columns();
@@ -49,11 +51,26 @@ impl Faces {
         };
         let judged = (0..newest_first.len()).filter(|age| newest_first[*age].0).take(JUDGED);
         let share = judged.clone().filter(was_beaten).count() as f64 / (judged.count() + 1) as f64;
-        (share > 0.0).then_some(Self { columns, weight: HARSHEST * share })
+        let front = study.space().features(situation.leaders[..members].iter().map(|leader| &leader.point));
+        let penalty = |column: usize, face: f64| {
+            let near = front.rows().filter(|member| (member[column] - face).abs() < NEAR).count();
+            HARSHEST * share * (1.0 - near as f64 / (SPARING_SHARE * members as f64)).max(0.0)
+        };
+        let both = |column: usize| (column, [0.0, 1.0].map(|face| penalty(column, face)));
+        (share > 0.0).then(|| Self(columns.into_iter().map(both).collect()))
+    }
+
+    /// Each column, with its part of the score and that part's derivative.
+    fn parts<'a>(&'a self, x: &'a [f64]) -> impl Iterator<Item = (usize, f64, f64)> {
+        self.0.iter().map(|(column, penalties)| {
+            let outward = 2.0 * x[*column] - 1.0;
+            let steepness = -penalties[usize::from(outward > 0.0)] * outward.powi(POWER - 1);
+            (*column, steepness * outward, 2.0 * f64::from(POWER) * steepness)
+        })
     }
 
     fn at(&self, x: &[f64]) -> f64 {
-        -self.weight * self.columns.iter().map(|column| (2.0 * x[*column] - 1.0).powi(POWER)).sum::<f64>()
+        self.parts(x).map(|(_, value, _)| value).sum()
     }
 }
 
@@ -63,10 +80,7 @@ impl Score for Faces {
     }
 
     fn add_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
-        for column in &self.columns {
-            gradient[*column] -=
-                2.0 * f64::from(POWER) * self.weight * (2.0 * x[*column] - 1.0).powi(POWER - 1);
-        }
+        self.parts(x).for_each(|(column, _, slope)| gradient[column] += slope);
         self.at(x)
     }
 }
@@ -77,8 +91,8 @@ mod tests {
 
     #[test]
     fn the_penalty_is_paid_near_the_faces_of_its_own_columns_and_has_the_right_slope() {
-        let mut faces = Faces { columns: vec![0, 2], weight: 2.0 };
-        assert_eq!([faces.at(&[0.5, 1.0, 0.5]), faces.at(&[0.0, 0.5, 1.0])], [0.0, -4.0]);
+        let mut faces = Faces(vec![(0, [2.0, 0.0]), (2, [1.0, 3.0])]);
+        assert_eq!([faces.at(&[0.5, 1.0, 0.5]), faces.at(&[0.0, 0.5, 1.0])], [0.0, -5.0]);
         let mut gradient = [0.0; 3];
         faces.add_gradient(&[0.1, 0.9, 0.5], &mut gradient);
         let rise = faces.at(&[0.1 + 1e-6, 0.9, 0.5]) - faces.at(&[0.1 - 1e-6, 0.9, 0.5]);

@@ -20,7 +20,7 @@ const FEWEST_RATED: usize = 48;
 const MOST_RATED: usize = 256;
 /// The true front's ends may lie well beyond those found so far. So gains count from the worst result, less
 /// this share of the front's range. A wild result is taken to be at most so many ranges below the front.
-const MARGIN: f64 = 0.3;
+const MARGIN: f64 = 0.5;
 const FARTHEST: f64 = 4.0;
 
 pub(super) struct Front<'a> {
@@ -108,7 +108,7 @@ impl<'a> Situation<'a> {
                 measured.map(|value| gain.of(value)).fold(worst, f64::min).max(worst - FARTHEST * unit);
             let floor = outcome.wanted_gain().unwrap_or(poorest - MARGIN * unit);
             let cap = outcome.prefer.map_or(gain.ceiling(), |range| gain.over(range)[1]);
-            Span { gain, scale: Box::new(|value| model.target(value)), unit, floor, cap, bonus: 0.0 }
+            Span::new(gain, model, unit, [floor, cap])
         };
         let spans = self.study.objectives().enumerate().map(span).collect();
         let surrogates = self.study.objectives().map(|index| self.model(index).surrogate.clone()).collect();

@@ -7,6 +7,7 @@ use asktell_model::Normal;
 use asktell_model::normal::{cdf, pdf};
 
 use crate::gain::Gain;
+use crate::models::Model;
 
 /// A rung is added wherever the warp bends by more than this share of the step between two.
 const BEND: f64 = 0.02;
@@ -15,6 +16,8 @@ const MOST_SPLITS: usize = 4;
 const RESOLUTION: f64 = 1e-10;
 /// Beyond this many deviations an excess is linear above, and kept as a logarithm below.
 const REACH: f64 = 7.0;
+/// The weight of gains past a plateau, which may yet prove to be no bound.
+pub(super) const PAST_PLATEAU: f64 = 0.01;
 
 /// A number that may be far too small for a float, with its derivatives in a belief.
 #[derive(Clone, Copy, Debug)]
@@ -81,9 +84,24 @@ pub(super) struct Span<'a> {
     pub cap: f64,
     /// What reaching the cap is worth besides, in units.
     pub bonus: f64,
+    /// A gain that is probably the most there is.
+    pub plateau: Option<f64>,
 }
 
-impl Span<'_> {
+impl<'a> Span<'a> {
+    /// The gains from `floor` to `cap` of an outcome that has this model.
+    pub fn new(gain: Gain, model: &'a Model, unit: f64, [floor, cap]: [f64; 2]) -> Self {
+        Self {
+            gain,
+            scale: Box::new(|value| model.target(value)),
+            unit,
+            floor,
+            cap,
+            bonus: 0.0,
+            plateau: None,
+        }
+    }
+
     /// The interval, on the model's scale, of the values with at least this gain.
     pub fn interval(&self, gain: f64) -> [f64; 2] {
         let [first, second] = self.gain.band(gain).map(&self.scale);
@@ -109,8 +127,10 @@ impl Ladder {
     pub fn new(span: &Span, levels: &[f64]) -> Self {
         let mut steps = vec![(span.floor, span.interval(span.floor))];
         let mut reach = |level: f64| {
-            if level - steps[steps.len() - 1].0 > RESOLUTION * span.unit {
-                step_to(span, (level, span.interval(level)), MOST_SPLITS, &mut steps);
+            for level in span.plateau.filter(|plateau| *plateau < level).into_iter().chain([level]) {
+                if level - steps[steps.len() - 1].0 > RESOLUTION * span.unit {
+                    step_to(span, (level, span.interval(level)), MOST_SPLITS, &mut steps);
+                }
             }
             steps.len() - 1
         };
@@ -124,7 +144,10 @@ impl Ladder {
             [steps.iter().map(|step| step.1[0]).collect(), steps.iter().map(|step| -step.1[1]).collect()];
         let slopes = ends.each_ref().map(|ends| {
             let slope = |rung: usize| {
-                (steps[rung + 1].0 - steps[rung].0) / (span.unit * (ends[rung + 1] - ends[rung]))
+                let (low, high) = (steps[rung].0, steps[rung + 1].0);
+                let is_past = span.plateau.is_some_and(|plateau| low.midpoint(high) > plateau);
+                let weight = if is_past { PAST_PLATEAU } else { 1.0 };
+                weight * (high - low) / (span.unit * (ends[rung + 1] - ends[rung]))
             };
             (0..top).map(slope).map(|slope| if slope.is_finite() { slope } else { 0.0 }).collect()
         });

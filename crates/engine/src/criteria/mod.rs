@@ -20,6 +20,7 @@ mod max_value;
 mod numeric;
 mod own_penalty;
 mod pi;
+mod plateau;
 mod posterior;
 mod scalarized;
 mod screened;

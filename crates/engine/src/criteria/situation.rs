@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use asktell_model::{Features, Gp};
+use asktell_model::{Features, Gp, Surrogate};
 
 use crate::Study;
 use crate::history::History;
@@ -94,6 +94,12 @@ impl<'a> Situation<'a> {
     /// Good points for a search to look near.
     pub fn starts(&self) -> Vec<Point> {
         self.leaders.iter().map(|leader| leader.point.clone()).collect()
+    }
+
+    /// The variance of a model's noise. Among listed points every measurement is of a new one, so there noise is no
+    /// reason to look elsewhere.
+    pub fn noise_to_outweigh(&self, surrogate: &dyn Surrogate) -> f64 {
+        if self.region.listing().is_some() { 0.0 } else { surrogate.noise() }
     }
 
     /// The model of the first objective.

@@ -1,5 +1,5 @@
 use super::super::domination::Domination;
-use super::super::ladder::Span;
+use super::super::ladder::{PAST_PLATEAU, Span};
 use super::super::scalarized::Rays;
 use super::super::volume::Volume;
 use super::*;
@@ -7,7 +7,7 @@ use crate::gain::Gain;
 use crate::pareto::covers;
 
 fn span(gain: Gain, floor: f64, cap: f64) -> Span<'static> {
-    Span { gain, scale: Box::new(|value| value), unit: 1.0, floor, cap, bonus: 0.0 }
+    Span { gain, scale: Box::new(|value| value), unit: 1.0, floor, cap, bonus: 0.0, plateau: None }
 }
 
 fn evaluated(beliefs: &[Normal], mut utility: impl FnMut(&[Normal], &mut [Normal]) -> f64) -> f64 {
@@ -69,6 +69,20 @@ fn ehvi_is_the_mean_gain_in_volume_in_the_users_units() {
             f64::from(!front.iter().any(|member| covers(member, &probe))) * sides.iter().product::<f64>()
         });
     }
+}
+
+#[test]
+fn gains_past_a_plateau_count_for_little() {
+    let spans = [Span { plateau: Some(1.0), ..span(Gain::MAXIMIZE, -3.0, f64::INFINITY) }];
+    let (mut volume, belief) = (Volume::new(&spans, &[vec![0.8]], 1).unwrap(), normal(1.1, 0.5));
+    assert_mean(
+        evaluated(&[belief], |beliefs, slopes| volume.log_expected(beliefs, slopes)).exp(),
+        0.0,
+        |rng| {
+            let gain = draw(belief, rng);
+            gain.clamp(0.8, 1.0) - 0.8 + PAST_PLATEAU * (gain - 1.0).max(0.0)
+        },
+    );
 }
 
 #[test]
