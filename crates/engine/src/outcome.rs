@@ -17,7 +17,7 @@ pub(crate) struct Outcome {
     pub value: Option<f64>,
     pub weight: Option<f64>,
     pub prefer: Option<[f64; 2]>,
-    reference: Option<f64>,
+    pub reference: Option<f64>,
 }
 
 impl Outcome {

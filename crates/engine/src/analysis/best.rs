@@ -62,13 +62,16 @@ impl Optimizer {
             return Recommendation { numbers: Vec::new(), best: Best { reason, ..Best::default() } };
         };
         let mut shortlist: Vec<&Record> = self.recommendable().collect();
-        if self.study.objectives().count() > 1 && !shortlist.is_empty() {
+        let is_single = self.study.objectives().count() == 1;
+        if !is_single && !shortlist.is_empty() {
             return self.front_among(&shortlist);
         }
         let region = region.map(|region| region.at_target());
         let models = self.target_models(fit);
-        let Some(model) = models.outcomes[objective].as_ref().filter(|model| model.results > 0) else {
-            let name = &self.study.outcomes()[objective].name;
+        let measured = |index: usize| models.outcomes[index].as_ref().filter(|model| model.results > 0);
+        let missing = self.study.objectives().find(|index| measured(*index).is_none());
+        let (Some(model), None) = (measured(objective), missing) else {
+            let name = &self.study.outcomes()[missing.unwrap_or(objective)].name;
             let best = Best { reason: format!("There are no results for `{name}` yet."), ..Best::default() };
             return Recommendation { numbers: Vec::new(), best };
         };
@@ -87,26 +90,32 @@ impl Optimizer {
             self.most_credible(&models, objective, moved.collect())
         });
         let target = self.study.space().target();
-        let (chosen, reason) =
-            if shortlist.is_empty() && !self.history.results().any(|record| target.holds(&record.point)) {
-                (None, "Nothing has been measured at the target fidelity yet.")
-            } else if shortlist.is_empty() {
-                (None, "No result is feasible: none lies in the space and meets every outcome's limits.")
-            } else if rated.is_some() {
-                (rated, "The trial whose settings the model rates best in the present context.")
-            } else if self.is_noisy(&models, &shortlist) {
-                let measured = shortlist.iter().map(|record| (*record, record.point.clone()));
-                (
-                    self.most_credible(&models, objective, measured.collect()),
-                    "The results are noisy, so this is the trial that the model rates best.",
-                )
-            } else {
-                (Some(shortlist[0]), "The best measured trial.")
-            };
+        let (chosen, reason) = if shortlist.is_empty()
+            && !self.history.results().any(|record| target.holds(&record.point))
+        {
+            (None, "Nothing has been measured at the target fidelity yet.")
+        } else if shortlist.is_empty() {
+            (
+                None,
+                "No result is feasible: none lies in the space, has every objective and meets every outcome's limits.",
+            )
+        } else if rated.is_some() {
+            (rated, "The trial whose settings the model rates best in the present context.")
+        } else if self.is_noisy(&models, &shortlist) {
+            let measured = shortlist.iter().map(|record| (*record, record.point.clone()));
+            (
+                self.most_credible(&models, objective, measured.collect()),
+                "The results are noisy, so this is the trial that the model rates best.",
+            )
+        } else {
+            (Some(shortlist[0]), "The best measured trial.")
+        };
         let starts: Vec<Point> = chosen.iter().chain(&shortlist).map(|record| record.point.clone()).collect();
         let warning = models.feasibility.as_ref().and_then(|feasibility| feasibility.note.as_deref());
         let best = Best {
-            predicted: region.and_then(|region| self.optimum(&models, model, aim, &region, &starts)),
+            predicted: region
+                .filter(|_| is_single)
+                .and_then(|region| self.optimum(&models, model, aim, &region, &starts)),
             reason: std::iter::once(reason).chain(warning).collect::<Vec<_>>().join(" "),
             ..Best::default()
         };

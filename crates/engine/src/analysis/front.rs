@@ -1,5 +1,7 @@
 //! The recommendation where there are several objectives: the Pareto front and its hypervolume.
 
+use std::collections::HashSet;
+
 use asktell_api::Best;
 
 use super::Recommendation;
@@ -16,8 +18,17 @@ impl Optimizer {
             objectives.iter().map(|(index, outcome)| outcome.gain().of(value(record, *index))).collect()
         };
         let gains: Vec<Vec<f64>> = feasible.iter().map(gains).collect();
-        let (members, front): (Vec<&Record>, Vec<Vec<f64>>) =
-            pareto::front(&gains).into_iter().map(|index| (feasible[index], gains[index].clone())).unzip();
+        let front = pareto::unbeaten(&gains);
+        // Other settings with the same outcomes are members too, though replicates are not.
+        let mut places = vec![Vec::new(); front.len()];
+        let mut seen = HashSet::new();
+        for (record, own) in feasible.iter().zip(&gains) {
+            let place = front.binary_search_by(|member| own.partial_cmp(member).expect("results are finite"));
+            if let Some(place) = place.ok().filter(|place| seen.insert((*place, &record.point))) {
+                places[place].push(*record);
+            }
+        }
+        let members: Vec<&Record> = places.concat();
 
         let reference: Vec<f64> = (objectives.iter().enumerate())
             .map(|(axis, (_, outcome))| {
@@ -44,10 +55,9 @@ impl Optimizer {
                 (members, "The whole Pareto front, since none of it lies inside the preferred ranges.")
             }
         };
-        let named = objectives
-            .iter()
-            .zip(reference)
-            .map(|((_, outcome), gain)| (outcome.name.clone(), outcome.gain().value(gain)));
+        let named = objectives.iter().zip(reference).map(|((_, outcome), gain)| {
+            (outcome.name.clone(), outcome.reference.unwrap_or(outcome.gain().value(gain)))
+        });
         let caveat = if is_exact { "" } else { " The front is large, so its hypervolume is an estimate." };
         let best = Best {
             hypervolume: Some(hypervolume.min(f64::MAX)),

@@ -52,6 +52,26 @@ fn best_gives_the_feasible_front_and_its_hypervolume() {
 }
 
 #[test]
+fn best_names_a_missing_objective_and_predicts_no_optimum_of_the_other() {
+    let mut lab = Lab::new(trade_off(json!({}), json!({"max": 1})));
+    lab.scatter(10, |a, _| json!({"outcomes": {"strength": a}}));
+    assert_eq!(lab.best().best.reason, "There are no results for `cost` yet.");
+    lab.scatter(10, |a, _| json!({"outcomes": {"cost": a}}));
+    let best = lab.best().best;
+    assert!(best.reason.contains("has every objective") && best.predicted.is_none(), "{best:?}");
+}
+
+#[test]
+fn the_front_keeps_tied_settings_once_each_and_the_users_reference() {
+    let mut lab = Lab::new(trade_off(json!({"goal": "target", "value": 7.5, "reference": 6}), json!({})));
+    for (a, strength, cost) in [(0.1, 7, 0), (0.2, 8, 0), (0.1, 7, 0), (0.3, 9, 0), (0.4, 7, 1)] {
+        lab.add(json!({"a": a, "b": 0}), json!({"outcomes": {"strength": strength, "cost": cost}}));
+    }
+    let best = lab.best();
+    assert_eq!((best.numbers, best.best.reference.unwrap()["strength"]), (vec![1, 2], 6.0));
+}
+
+#[test]
 fn each_strategy_fills_a_front_in_mixed_directions_and_sobol_does_not() {
     for (kind, succeeds) in [("auto", true), ("ehvi", true), ("scalarized", true), ("sobol", false)] {
         let mut lab = Lab::new(strategy(referenced(), kind));
