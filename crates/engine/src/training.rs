@@ -30,7 +30,7 @@ impl Optimizer {
         // A log likelihood is near a quadratic about its peak, which a warp would spoil.
         let may_warp = self.study.purpose() != Purpose::Posterior(outcome);
         let goal = self.study.outcomes()[outcome].goal;
-        // A limit or a target may lie anywhere among the values, so none of them may be fitted loosely.
+        // Only a goal at one end makes the values at the other unimportant.
         let is_even = !matches!(goal, Some(Goal::Minimize | Goal::Maximize));
         self.study
             .settle(outcome, Settings { features: self.features(), may_warp, is_even, ..Settings::default() })

@@ -6,7 +6,7 @@ use crate::Normal;
 const ABSURD_JUMP: f64 = 1e6;
 /// They are if they are that large themselves, or take at most so many values.
 const STAND_INS: usize = 2;
-/// Gaps under this share of the widest are ties with the best value, left unequal by rounding.
+/// Gaps under this share of the widest, and such a jump below the next, are ties that rounding left unequal.
 const DUST: f64 = 1e-13;
 /// This many distinct values at each end share one Jacobian term. Otherwise the likelihood grows
 /// without bound as a pole nears the extreme value, as it does for any shifted log-normal.
@@ -41,7 +41,9 @@ impl Extent {
         let sane = (2..gaps.len()).find(|&index| are_absurd(&gaps[index..], gaps[index - 1].max(best.abs())));
         let widest = sane.map_or(gaps[gaps.len() - 1], |index| 2.0 * gaps[index - 1]);
         gaps.truncate(sane.unwrap_or(gaps.len()));
-        gaps.retain(|gap| *gap >= DUST * widest);
+        let is_dust = |[gap, next]: &[f64; 2]| *gap < DUST * widest && *next > ABSURD_JUMP * gap;
+        let dust = gaps.array_windows().position(is_dust).map_or(0, |last| last + 1);
+        gaps.drain(..dust);
         let unit = gaps[(gaps.len() - 1) / 2].max(1e-12 * widest);
         gaps.insert(0, 0.0);
         gaps.dedup_by(|gap, kept| *gap - *kept <= ROUNDING * unit);

@@ -5,6 +5,7 @@ use std::f64::consts::GOLDEN_RATIO;
 
 use asktell_model::{Features, Normal};
 
+use super::marginal::revealed;
 use super::{Criterion, Marginal, Situation};
 use crate::search::Score;
 use crate::space::{ColumnKind, Rng};
@@ -47,12 +48,6 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, _: &mut Rng) -> Option<Crit
         score: Box::new(vec![improvement, Box::new(leaning)]),
         reason: manner.reason.to_owned(),
     })
-}
-
-/// The law of the mean after one noisy measurement, and the derivative of its deviation in the belief's.
-pub(super) fn revealed(belief: Normal, noise: f64) -> (Normal, f64) {
-    let signal = (belief.sd / (belief.sd * belief.sd + noise).sqrt()).min(1.0);
-    (Normal { sd: belief.sd * signal, ..belief }, signal * (2.0 - signal * signal))
 }
 
 /// The log of the expected excess over `goal` of the mean after one noisy measurement, with its derivatives.

@@ -3,9 +3,9 @@
 
 use asktell_model::Normal;
 
-use super::auto::revealed;
 use super::faces::Faces;
 use super::front::Front;
+use super::marginal::revealed;
 use super::volume::Volume;
 use super::{Criterion, Marginal, Situation, plateau, scalarized};
 use crate::pareto;
@@ -23,10 +23,16 @@ pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Cr
 /// The default for several objectives. It doubts gains past a plateau, on faces, and within the noise.
 pub(super) fn tuned<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Criterion<'a>> {
     let mut front = situation.front()?;
-    for (span, objective) in front.spans.iter_mut().zip(situation.study.objectives()) {
-        span.plateau = plateau::of(situation, objective, span.unit);
+    let mut noises = vec![0.0; front.spans.len()];
+    for ((span, noise), objective) in
+        front.spans.iter_mut().zip(&mut noises).zip(situation.study.objectives())
+    {
+        // A target's bound is known, and the front counts doubt about its members as distance.
+        if span.gain.ceiling().is_infinite() {
+            span.plateau = plateau::of(situation, objective, span.unit);
+            *noise = situation.noise_to_outweigh(&*situation.model(objective).surrogate);
+        }
     }
-    let noises = front.surrogates.iter().map(|surrogate| situation.noise_to_outweigh(&**surrogate)).collect();
     let faces = Faces::judged(situation, front.members.len());
     let criterion = beyond(front, noises, situation).or_else(|| scalarized::prepare(situation, rng))?;
     let Some(faces) = faces else { return Some(criterion) };

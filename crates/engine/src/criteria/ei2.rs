@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 
 use super::logs::log_sum;
 use super::lookahead::Lookahead;
+use super::marginal::revealed;
 use super::screened::Screened;
 use super::{Criterion, Situation};
 use crate::search::Score;
@@ -62,8 +63,7 @@ pub(super) fn score<'a>(joint: Joint<'a>, weights: Vec<f64>, best: f64, noise: f
     let others: Vec<Normal> =
         joint.beliefs().iter().map(|belief| Normal { mean: belief.mean - best, ..*belief }).collect();
     let utility = move |belief: Normal, shifts: &[f64], per_shift: &mut [f64]| {
-        let share = belief.sd / (belief.sd * belief.sd + noise).sqrt();
-        let updated = Normal { mean: belief.mean - best, sd: share * belief.sd };
+        let (updated, per_sd) = revealed(Normal { mean: belief.mean - best, ..belief }, noise);
         let (mut sum, mut slope) = (0.0, Normal::default());
         per_shift.fill(0.0);
         for (index, other) in others.iter().enumerate() {
@@ -82,7 +82,7 @@ pub(super) fn score<'a>(joint: Joint<'a>, weights: Vec<f64>, best: f64, noise: f
         let (value, slope) = log_sum(integral.into_iter().chain([(own + LOG_OWN_WEIGHT, per_own)]));
         let scale = if sum > 0.0 { (-value).exp() } else { 0.0 };
         per_shift.iter_mut().for_each(|slope| *slope *= scale);
-        (value, Normal { sd: slope.sd * share * (2.0 - share * share), ..slope })
+        (value, Normal { sd: slope.sd * per_sd, ..slope })
     };
     Box::new(Lookahead::new(joint, utility))
 }

@@ -19,7 +19,7 @@ const THICKNESS: f64 = 1e-3;
 const HARSHEST: f64 = 3.0;
 /// The penalty is this power of the distance from the middle.
 const POWER: i32 = 8;
-/// A face is spared as the members of the front within this distance of it rise to this share of them.
+/// A face is spared as the measured members of the front within this distance of it rise to this share of them.
 const NEAR: f64 = 0.1;
 const SPARING_SHARE: f64 = 1.0 / 3.0;
 
@@ -51,10 +51,11 @@ impl Faces {
         };
         let judged = (0..newest_first.len()).filter(|age| newest_first[*age].0).take(JUDGED);
         let share = judged.clone().filter(was_beaten).count() as f64 / (judged.count() + 1) as f64;
-        let front = study.space().features(situation.leaders[..members].iter().map(|leader| &leader.point));
+        let front = situation.leaders[..members].iter().map(|leader| &leader.point);
+        let front = study.space().features(front.filter(|point| !situation.pending.contains(point)));
         let penalty = |column: usize, face: f64| {
             let near = front.rows().filter(|member| (member[column] - face).abs() < NEAR).count();
-            HARSHEST * share * (1.0 - near as f64 / (SPARING_SHARE * members as f64)).max(0.0)
+            HARSHEST * share * (1.0 - near as f64 / (SPARING_SHARE * front.len().max(1) as f64)).max(0.0)
         };
         let both = |column: usize| (column, [0.0, 1.0].map(|face| penalty(column, face)));
         (share > 0.0).then(|| Self(columns.into_iter().map(both).collect()))

@@ -67,3 +67,9 @@ impl<U: FnMut(&[Normal], &mut [Normal]) -> f64> Score for Marginal<U> {
         value
     }
 }
+
+/// The law of the mean after one noisy measurement, and the derivative of its deviation in the belief's.
+pub(super) fn revealed(belief: Normal, noise: f64) -> (Normal, f64) {
+    let signal = (belief.sd / (belief.sd * belief.sd + noise).sqrt()).min(1.0);
+    (Normal { sd: belief.sd * signal, ..belief }, signal * (2.0 - signal * signal))
+}

@@ -85,6 +85,17 @@ fn results_that_are_zero_but_for_rounding_leave_the_others_their_meaning() {
 }
 
 #[test]
+fn runs_that_diverge_by_degrees_leave_the_others_their_meaning() {
+    let mut lab = Lab::new(json!({}));
+    lab.scatter(25, |a, b| json!(0.1 + bowl(a, b)));
+    for (b, loss) in [(0.9, 1e4), (0.95, 1e9), (1.0, 1e14)] {
+        lab.add(json!({"a": 1, "b": b}), json!(loss));
+    }
+    let [low, high] = [[0.3, 0.6], [0.8, 0.2]].map(|[a, b]| lab.predict_at(json!({"a": a, "b": b})));
+    assert!(low.high < high.low, "{low:?} {high:?}");
+}
+
+#[test]
 fn intervals_cover_a_skewed_outcome_in_the_users_units() {
     let truth = |a: f64, b: f64| 1e3 * (2.0 * (5.0 * a).sin() + 3.0 * b).exp();
     for (goal, sd) in [("minimize", 0.0), ("maximize", 0.0), ("minimize", 0.1), ("maximize", 0.1)] {

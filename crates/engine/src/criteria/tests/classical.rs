@@ -62,6 +62,9 @@ fn thompson_prefers_a_point_as_often_as_it_is_the_better() {
 fn ei2_matches_the_reference_value() {
     let (x, y) = (normal(0.2 - 0.5, 1.0), normal(0.1 - 0.5, 0.8));
     assert_close(y.log_excess(0.0).0.exp() - Overlap::of(x, y, 0.4).value, 0.075_435, 1e-6);
+    for covariance in [-0.79, -0.3, 0.0, 0.6, 0.79] {
+        assert!((0.0..y.log_excess(0.0).0.exp()).contains(&Overlap::of(x, y, covariance).value));
+    }
     // Measuring `y` itself leaves no improvement there.
     assert_close(Overlap::of(y, y, 0.64).value, y.log_excess(0.0).0.exp(), 1e-5);
 }

@@ -118,20 +118,23 @@ fn with_results(
     visit(&situation.ranked(&crate::criteria::Shortlist::new(&study, history), &mut rng()));
 }
 
+#[track_caller]
+fn assert_gradient(situation: &Situation) {
+    let mut score = super::prepare(situation, &mut rng()).score;
+    for x in [0.02, 0.3, 0.52, 0.8] {
+        let mut gradient = [0.0];
+        let value = score.add_gradient(&[x], &mut gradient);
+        assert_close(value, value_at(score.as_mut(), x), 1e-4);
+        let rise = value_at(score.as_mut(), x + 1e-6) - value_at(score.as_mut(), x - 1e-6);
+        assert_close(gradient[0], rise / 2e-6, 1e-3);
+    }
+}
+
 #[test]
 fn every_gradient_agrees_with_finite_differences() {
     for kind in ["auto", "ei", "pi", "ucb", "thompson", "mes", "gibbon", "ei2", "ehvi", "scalarized"] {
         for noise in [0.0, 0.3] {
-            with_situation(json!({"type": kind}), noise, |situation| {
-                let mut score = super::prepare(situation, &mut rng()).score;
-                for x in [0.02, 0.3, 0.52, 0.8] {
-                    let mut gradient = [0.0];
-                    let value = score.add_gradient(&[x], &mut gradient);
-                    assert_close(value, value_at(score.as_mut(), x), 1e-4);
-                    let rise = value_at(score.as_mut(), x + 1e-6) - value_at(score.as_mut(), x - 1e-6);
-                    assert_close(gradient[0], rise / 2e-6, 1e-3);
-                }
-            });
+            with_situation(json!({"type": kind}), noise, assert_gradient);
         }
     }
 }

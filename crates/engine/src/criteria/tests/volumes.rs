@@ -1,7 +1,10 @@
 use super::super::domination::Domination;
+use super::super::faces::Faces;
+use super::super::front::Front;
 use super::super::ladder::{PAST_PLATEAU, Span};
 use super::super::scalarized::Rays;
 use super::super::volume::Volume;
+use super::super::{plateau, prepare};
 use super::*;
 use crate::gain::Gain;
 use crate::pareto::covers;
@@ -83,6 +86,55 @@ fn gains_past_a_plateau_count_for_little() {
             gain.clamp(0.8, 1.0) - 0.8 + PAST_PLATEAU * (gain - 1.0).max(0.0)
         },
     );
+}
+
+/// Shows `visit` a study of two noisy objectives to maximize, with these results of `x0`, `y` and `z`.
+fn with_front(results: &[[f64; 3]], visit: impl FnOnce(&Situation)) {
+    let (each, goal) = (
+        |value: f64| json!({"y": value, "z": value}),
+        |name| json!({"name": name, "goal": "maximize", "reference": -2}),
+    );
+    let definition = json!({
+        "name": "oracle",
+        "parameters": floats(1, json!({})),
+        "outcomes": [goal("y"), goal("z")],
+        "model": {
+            "kernel": "matern52", "length_scale": 0.15,
+            "noise": each(0.5), "prior_mean": each(0.0), "prior_sd": each(1.0),
+        },
+    });
+    with_results(
+        definition,
+        results.iter().map(|[x, y, z]| (json!({"x0": x}), json!({"y": y, "z": z}))),
+        visit,
+    );
+}
+
+#[test]
+fn the_default_is_the_mean_gain_in_volume_of_the_means_after_a_noisy_measurement() {
+    with_front(&[[0.1, -0.4, 0.9], [0.4, 0.5, 0.2], [0.65, 0.1, -0.3], [0.9, 1.0, -1.0]], |situation| {
+        let Front { members, spans, surrogates } = situation.front().unwrap();
+        let beliefs = [0, 1].map(|axis| surrogates[axis].predict(&points(&[0.5]))[0]);
+        let value = value_at(prepare(situation, &mut rng()).score.as_mut(), 0.5).exp();
+        assert_mean(value * spans[0].unit * spans[1].unit, 0.0, |rng| {
+            let sides = beliefs.map(|belief| {
+                let (reading, variance) = (draw(normal(draw(belief, rng), 0.5), rng), belief.sd.powi(2));
+                (2.0 + belief.mean + variance / (variance + 0.25) * (reading - belief.mean)).max(0.0)
+            });
+            let probe = sides.map(|side| side * rng.random::<f64>() - 2.0);
+            f64::from(!members.iter().any(|member| covers(member, &probe))) * sides[0] * sides[1]
+        });
+    });
+}
+
+#[test]
+fn the_default_shuns_a_face_that_disappointed_and_spares_one_that_holds_the_front() {
+    with_front(&[[0.3, 1.0, 0.0], [0.5, 1.0, -0.5], [1.0, -1.0, 2.0], [0.0, -1.0, -1.0]], |situation| {
+        let mut faces = Faces::judged(situation, situation.front().unwrap().members.len()).unwrap();
+        assert_eq!(faces.values(&points(&[0.0, 0.5, 1.0])), [-1.0, 0.0, 0.0]);
+        assert_eq!(plateau::of(situation, 0, 1.0), Some(1.0));
+        assert_gradient(situation);
+    });
 }
 
 #[test]
