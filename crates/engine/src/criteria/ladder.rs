@@ -68,7 +68,8 @@ impl Scaled {
 /// The exponential, without the time spent on results that are lost in any sum.
 #[inline]
 pub(super) fn fade(log: f64) -> f64 {
-    if log < -200.0 { 0.0 } else { log.exp() }
+    // Unhindered, the compiler takes the exponential before the test, and one that underflows is slow.
+    if log < -200.0 { 0.0 } else { std::hint::black_box(log).exp() }
 }
 
 /// The gains that count for one outcome.
