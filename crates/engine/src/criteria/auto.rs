@@ -30,9 +30,8 @@ const FACE_COST: f64 = 0.3;
 /// `None` while no result is acceptable.
 pub(super) fn prepare<'a>(situation: &Situation<'a>, _: &mut Rng) -> Option<Criterion<'a>> {
     let (space, leader) = (situation.study.space(), situation.leaders.first()?);
-    // Multiples of the golden ratio interleave the two kinds evenly, within a batch too.
-    let step = situation.history.results().len() + situation.pending.len();
-    let manner = if (step as f64 * GOLDEN_RATIO).fract() < NEAR_SHARE { NEAR } else { WIDE };
+    // Multiples of the golden ratio interleave the two kinds evenly.
+    let manner = if (situation.step() as f64 * GOLDEN_RATIO).fract() < NEAR_SHARE { NEAR } else { WIDE };
     let (surrogate, centre) = (&situation.objective().surrogate, space.features([&leader.point]));
     let noise = situation.noise_to_outweigh(&**surrogate);
     let goal = leader.mean + manner.margin * noise.sqrt();

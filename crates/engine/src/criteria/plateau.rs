@@ -7,9 +7,14 @@ use crate::history::Record;
 
 /// Values this close, as a share of the objective's unit, differ only by rounding.
 const ROUNDING: f64 = 1e-9;
+/// One step in this many ignores plateaus. Past runs, or bounds since widened, leave ties that are easy to beat.
+const CHALLENGE_EVERY: usize = 5;
 
 /// The best gain of an objective, if it looks like a bound.
 pub(super) fn of(situation: &Situation, objective: usize, unit: f64) -> Option<f64> {
+    if situation.step().is_multiple_of(CHALLENGE_EVERY) {
+        return None;
+    }
     let (space, gain) = (situation.study.space(), situation.study.outcomes()[objective].gain());
     let results = situation.history.results().filter(|record| space.target().holds(&record.point));
     let measured = results.filter_map(|record| Some((gain.of(record.value(objective)?), record)));

@@ -91,6 +91,11 @@ impl<'a> Situation<'a> {
         situation
     }
 
+    /// A count that rises by one with each suggestion, within a batch too.
+    pub fn step(&self) -> usize {
+        self.history.results().len() + self.pending.len()
+    }
+
     /// Good points for a search to look near.
     pub fn starts(&self) -> Vec<Point> {
         self.leaders.iter().map(|leader| leader.point.clone()).collect()

@@ -82,6 +82,20 @@ fn each_strategy_fills_a_front_in_mixed_directions_and_sobol_does_not() {
 }
 
 #[test]
+fn a_plateau_that_was_only_a_bound_is_left_once_the_bound_is_widened() {
+    let mut lab = Lab::new(trade_off(json!({}), json!({})));
+    lab.run(13, alloy);
+    for b in [0.1, 0.5, 0.7] {
+        let params = json!({"a": 1, "b": b});
+        lab.add(params.clone(), alloy(&crate::lab::parse(params)));
+    }
+    let float = |name: &str, max: f64| json!({"name": name, "type": "float", "min": 0, "max": max});
+    lab.edit(json!({"parameters": [float("a", 1.5), float("b", 1.0)]}));
+    let trials = lab.run(5, alloy);
+    assert!(trials.iter().any(|trial| trial.outcomes["strength"] > 1.1), "{trials:?}");
+}
+
+#[test]
 fn a_batch_spreads_along_the_front_under_noise() {
     let (mut lab, mut rng) = (Lab::new(referenced()), rng(1));
     lab.scatter(30, |a, b| {
