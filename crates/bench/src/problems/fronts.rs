@@ -5,6 +5,7 @@ use std::f64::consts::{PI, SQRT_2};
 
 use super::Axis::Float;
 use super::classic::UNIT;
+use super::multi_objective::zdt_distance;
 use super::{Noise, Problem, scatter, sq, sum, sum_pairs};
 
 pub(super) fn tune() -> Vec<Problem> {
@@ -92,7 +93,7 @@ fn peaks_and_cost(x: &[f64]) -> Vec<f64> {
 
 /// Its front is concave.
 fn zdt2(x: &[f64]) -> Vec<f64> {
-    let distance = 1.0 + 9.0 * sum(&x[1..], |_, v| v) / (x.len() - 1) as f64;
+    let distance = zdt_distance(x);
     vec![x[0], distance - sq(x[0]) / distance]
 }
 

@@ -34,8 +34,13 @@ fn branin_currin(x: &[f64]) -> Vec<f64> {
     vec![branin(&[15.0 * a - 5.0, 15.0 * b]), (1.0 - (-0.5 / b).exp()) * ratio]
 }
 
+/// What the ZDT problems share: one on the front, and more away from it.
+pub(super) fn zdt_distance(x: &[f64]) -> f64 {
+    1.0 + 9.0 * sum(&x[1..], |_, v| v) / (x.len() - 1) as f64
+}
+
 fn zdt1(x: &[f64]) -> Vec<f64> {
-    let distance = 1.0 + 9.0 * sum(&x[1..], |_, v| v) / (x.len() - 1) as f64;
+    let distance = zdt_distance(x);
     vec![x[0], distance - (x[0] * distance).sqrt()]
 }
 

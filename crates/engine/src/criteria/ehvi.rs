@@ -17,7 +17,7 @@ const MOST_BOXES: usize = 1500;
 pub(super) fn prepare<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Criterion<'a>> {
     let front = situation.front()?;
     let noises = vec![0.0; front.spans.len()];
-    beyond(front, noises, situation).or_else(|| scalarized::prepare(situation, rng))
+    beyond(front, noises, situation, rng)
 }
 
 /// The default for several objectives. It doubts gains past a plateau, on faces, and within the noise.
@@ -34,21 +34,27 @@ pub(super) fn tuned<'a>(situation: &Situation<'a>, rng: &mut Rng) -> Option<Crit
         }
     }
     let faces = Faces::judged(situation, front.members.len());
-    let criterion = beyond(front, noises, situation).or_else(|| scalarized::prepare(situation, rng))?;
+    let criterion = beyond(front, noises, situation, rng)?;
     let Some(faces) = faces else { return Some(criterion) };
     Some(Criterion { score: Box::new(vec![criterion.score, Box::new(faces)]), ..criterion })
 }
 
-/// The gain that a measurement with these variances of noise would reveal. `None` if it takes too many boxes.
-fn beyond<'a>(front: Front<'a>, noises: Vec<f64>, situation: &Situation<'a>) -> Option<Criterion<'a>> {
+/// The gain that a measurement with these variances of noise would reveal.
+fn beyond<'a>(
+    front: Front<'a>,
+    noises: Vec<f64>,
+    situation: &Situation<'a>,
+    rng: &mut Rng,
+) -> Option<Criterion<'a>> {
     let Front { members, mut spans, surrogates } = front;
-    let mut volume = Volume::new(&spans, &members, MOST_BOXES).or_else(|| {
+    let volume = Volume::new(&spans, &members, MOST_BOXES).or_else(|| {
         // The whole preferred part is beaten already, so what lies beyond it counts too.
         let corner: Vec<f64> = spans.iter().map(|span| span.cap).collect();
         members.iter().find(|member| pareto::covers(member, &corner))?;
         spans.iter_mut().for_each(|span| span.cap = span.gain.ceiling());
         Volume::new(&spans, &members, MOST_BOXES)
-    })?;
+    });
+    let Some(mut volume) = volume else { return scalarized::prepare(situation, rng) };
     let reason = match (spans.len(), spans[0].gain.ceiling().is_finite()) {
         (1, true) => "The greatest expected improvement in the distance to the target.",
         (1, false) => "The greatest expected improvement.",

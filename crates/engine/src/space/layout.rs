@@ -1,6 +1,7 @@
 //! Features for things that are known only by how much they differ.
 
 use asktell_model::Embedding;
+use asktell_model::stats::extent;
 
 use super::axis::NEUTRAL;
 
@@ -18,8 +19,7 @@ impl Layout {
         let embedding = Embedding::new(landmarks, most);
         let places: Vec<Vec<f64>> = population.iter().map(|row| embedding.place(row)).collect();
         let range = |column: usize| {
-            let values = || places.iter().map(|place| place[column]);
-            let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+            let [low, high] = extent(places.iter().map(|place| place[column]));
             (low.midpoint(high), high - low)
         };
         let (middles, widths): (Vec<f64>, Vec<f64>) = (0..places[0].len()).map(range).unzip();

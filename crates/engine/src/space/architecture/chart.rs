@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use asktell_model::stats::extent;
+
 use super::Network;
 use crate::space::ColumnKind;
 use crate::space::layout::Layout;
@@ -20,8 +22,7 @@ impl Chart {
     /// There is at least one landmark.
     pub fn new(landmarks: Vec<Arc<Network>>) -> Self {
         let between: Vec<Vec<f64>> = landmarks.iter().map(|own| own.distances(&landmarks)).collect();
-        let logs = || landmarks.iter().map(|own| own.profile().mass().ln());
-        let (low, high) = (logs().fold(f64::MAX, f64::min), logs().fold(f64::MIN, f64::max));
+        let [low, high] = extent(landmarks.iter().map(|own| own.profile().mass().ln()));
         let layout = Layout::new(&between, &between, COORDINATES);
         Self { layout, log_masses: (low.midpoint(high), (high - low).max(2.0)), landmarks }
     }
